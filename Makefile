@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+HARNESS := baselines conf datasets metrics scripts
+
+.PHONY: install demo reproduce figures explore bench test lint check-install
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[explorer,cluster,peers,dev]"
+	touch $@
+
+demo: install
+	$(BIN)/ils-reproduce experiment=demo $(ARGS)
+
+reproduce: install
+	$(BIN)/ils-reproduce $(ARGS)
+
+figures: install
+	$(BIN)/ils report results
+
+explore: install
+	$(BIN)/ils explore titanic $(ARGS)
+
+bench: install
+	$(BIN)/python -m ilsbench.scripts.bench $(ARGS)
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# mypy cannot follow pyproject's package-dir mapping, so it reads the harness through links.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .typecheck/ilsbench
+	for name in $(HARNESS); do ln -sfn ../../$$name .typecheck/ilsbench/$$name; done
+	$(BIN)/mypy ils $(addprefix .typecheck/ilsbench/,$(HARNESS))

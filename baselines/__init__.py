@@ -1,0 +1,1 @@
+"""The methods that ILS is compared with."""

@@ -1,0 +1,1 @@
+"""Hydra groups: one YAML file for each dataset, method and experiment."""

@@ -1,0 +1,1 @@
+"""Counterfactual searches and their answers."""

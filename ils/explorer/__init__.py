@@ -1,0 +1,1 @@
+"""A web page for what-if analysis in a latent space."""

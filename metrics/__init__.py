@@ -1,0 +1,1 @@
+"""Scores of a latent space and of counterfactuals, one measure a file."""

@@ -1,0 +1,1 @@
+"""The commands, the sweep and the report."""

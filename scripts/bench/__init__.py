@@ -1,0 +1,1 @@
+"""Times ILS beside each reference in one run."""

@@ -1,0 +1,1 @@
+"""What one cell of the sweep computes."""

@@ -1,0 +1,1 @@
+"""Lists the cells of a run, computes the missing ones and records each outcome."""
