@@ -1,0 +1,4 @@
+_target_: ils.ILS
+sigma: scale
+solver: lbfgs
+device: cpu

@@ -1,0 +1,2 @@
+_target_: sklearn.decomposition.PCA
+whiten: false

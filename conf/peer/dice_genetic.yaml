@@ -1,0 +1,3 @@
+_target_: ilsbench.baselines.dice.Dice
+method: genetic
+max_rows: 30

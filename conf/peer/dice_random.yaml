@@ -1,0 +1,3 @@
+_target_: ilsbench.baselines.dice.Dice
+method: random
+max_rows: 30

@@ -1,0 +1,1 @@
+_target_: ilsbench.baselines.peers.SparseSearch

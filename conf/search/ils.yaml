@@ -1,0 +1,2 @@
+# Algorithm 4 of the paper.
+search: paper
