@@ -1,0 +1,224 @@
+"""Turns a raw table into codes, and codes into the numeric features that ILS sees."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_array
+
+from ils import survey
+from ils.chunks import chunks
+from ils.columns import Column, kind_of, read_group, read_quantities
+from ils.limits import check_size
+
+Groups = Mapping[Hashable, Sequence[Hashable]]
+Ignore = Literal["auto"] | Sequence[Hashable]
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A DataFrame as it is, or an array with its columns numbered."""
+    if isinstance(table, pd.Series):
+        raise ValueError("Expected a table, got a Series. For one row, pass frame.iloc[[position]].")
+    if hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    if not isinstance(table, pd.DataFrame):
+        cells = np.array(table, dtype=object) if isinstance(table, list) else table
+        cells = check_array(cells, dtype=None, ensure_all_finite=False)
+        return pd.DataFrame(cells, copy=False).infer_objects()
+    if table.columns.has_duplicates:
+        raise ValueError(f"The column name {table.columns[table.columns.duplicated()][0]!r} is used twice.")
+    return table
+
+
+def unknown_name(argument: str, name: Any, choices: Iterable[Any], what: str = "column") -> ValueError:
+    spelt = [str(choice) for choice in choices]
+    close = get_close_matches(str(name), spelt, n=1)
+    listed = ", ".join(spelt[:12]) + (", …" if len(spelt) > 12 else "")
+    hint = f"Did you mean {close[0]!r}?" if close else f"The choices are: {listed}."
+    return ValueError(f"{argument}: there is no {what} {name!r}. {hint}")
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Encode numbers, dates, durations, booleans and categories, with missing values and unseen levels.
+
+    Numbers, dates, ordered and two-level categories become one feature in [-1, 1], and other categories
+    one-hot features. A missing category is a level of its own; any other missing value becomes the median
+    plus an indicator feature. An unseen level sets no feature.
+
+    Parameters
+    ----------
+    scaling : "range" scales each number by its own range; "shared" puts all on one [0, 1] scale (pixels).
+    one_hot_groups : names a group of 0/1 columns that stand for one category.
+    ignore : columns to leave out; "auto" finds text columns whose values are mostly distinct.
+    """
+
+    def __init__(
+        self, scaling: str = "range", one_hot_groups: Groups | None = None, ignore: Ignore = "auto"
+    ) -> None:
+        self.scaling = scaling
+        self.one_hot_groups = one_hot_groups
+        self.ignore = ignore
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.scaling not in ("range", "shared"):
+            raise ValueError(f"scaling must be 'range' or 'shared', not {self.scaling!r}.")
+        frame = as_frame(X)
+        if frame.empty:
+            raise ValueError(f"The table is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
+        surveyed = self._survey_groups(frame)
+        grouped = {member for column in surveyed.values() for member in column.sources}
+        automatic = isinstance(self.ignore, str) and self.ignore == "auto"
+        ignored = [] if automatic else [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
+        for name in ignored:
+            if name not in frame.columns:
+                raise unknown_name("ignore", name, frame.columns)
+        check_size(len(frame), frame.shape[1] - len(ignored))
+
+        numbers = []
+        for name, dtype in frame.dtypes.drop([*ignored, *grouped]).items():
+            kind = "number" if dtype.kind in "iuf" else kind_of(frame[name])
+            if kind == "number":
+                numbers.append(name)
+            elif kind in ("date", "duration"):
+                surveyed[name] = survey.survey_times(frame[name], kind)
+            elif automatic and kind == "category" and survey.is_text(frame[name]):
+                ignored.append(name)
+            else:
+                surveyed[name] = survey.survey_levels(frame[name], kind)
+        if numbers:
+            columns = survey.survey_numbers(numbers, _read_numbers(frame, numbers))
+            surveyed |= dict(zip(numbers, self._share_range(columns), strict=True))
+        if not surveyed:
+            raise ValueError(f"No column is left to learn from; identifiers or free text: {ignored}.")
+
+        self.ignored_ = ignored
+        self.adopt([surveyed[name] for name in frame.columns if name in surveyed])
+        check_size(len(frame), self.n_features_)
+        return self
+
+    def adopt(self, columns: Sequence[Column]) -> Self:
+        """Lay out the features of columns that are already surveyed."""
+        self.columns_: list[Column] = []
+        self.n_features_ = 0
+        for column in columns:
+            self.columns_.append(replace(column, first_feature=self.n_features_))
+            self.n_features_ = self.columns_[-1].features.stop
+
+        low, high, self._median = (self.gather(fact) for fact in ("low", "high", "median"))
+        self._first, self._one_hot = self.gather("first_feature"), self.gather("is_one_hot")
+        self._has_levels, self._has_missing = self.gather("has_levels"), self.gather("has_missing")
+        self._last = np.append(self._first[1:], self.n_features_) - 1
+        bottom = np.where((self.gather("kind") == "number") & (self.scaling == "shared"), 0.0, -1.0)
+        self._scale = np.divide(1 - bottom, high - low, out=np.zeros(len(low)), where=high > low)
+        self.baseline_ = np.zeros(self.n_features_)
+        at_median = np.where(high > low, bottom + (self._median - low) * self._scale, 0.0)
+        self.baseline_[self._first] = np.where(self._one_hot, 0.0, at_median)
+        return self
+
+    def gather(self, fact: str) -> np.ndarray:
+        """One attribute of every column, as an array."""
+        return np.array([getattr(column, fact) for column in self.columns_])
+
+    def transform(self, X: Any) -> np.ndarray:
+        return self.encode(self.codes(X))
+
+    def codes(self, X: Any) -> np.ndarray:
+        """One code a cell, in the order of `columns_`. Do not write to the result: it may be a view."""
+        frame = as_frame(X)
+        present = set(frame.columns.tolist())
+        absent = [name for column in self.columns_ for name in column.sources if name not in present]
+        if absent:
+            raise ValueError(
+                f"The table lacks columns that the model needs: {', '.join(map(repr, absent[:12]))}."
+            )
+        is_number = [column.kind == "number" for column in self.columns_]
+        names = [column.name for column in self.columns_ if column.kind == "number"]
+        numbers = _read_numbers(frame, names)
+        survey.refuse_infinities(names, numbers)
+        if all(is_number):
+            return numbers
+        codes = np.empty((len(frame), len(self.columns_)))
+        codes[:, is_number] = numbers
+        for at, column in enumerate(self.columns_):
+            if column.is_group:
+                codes[:, at] = read_group(frame[list(column.sources)], column.name)
+            elif column.kind != "number":
+                codes[:, at] = column.read(frame[column.name])
+        return codes
+
+    def activations(self, columns: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The one feature that each cell moves away from `baseline_`, and by how much."""
+        missing = np.isnan(codes)
+        known = ~(missing | (self._has_levels[columns] & (codes < 0)))
+        one_hot = self._one_hot[columns]
+        level = np.where(one_hot & known, codes, 0).astype(np.intp)
+        feature = np.where(missing, self._last[columns], self._first[columns] + level)
+        amount = np.where(one_hot, 1.0, (codes - self._median[columns]) * self._scale[columns])
+        return feature, np.where(known, amount, missing & self._has_missing[columns])
+
+    def encode(self, codes: np.ndarray) -> np.ndarray:
+        features = np.zeros((len(codes), self.n_features_))
+        all_plain = self.n_features_ == len(self.columns_) and not self._has_levels.any()
+        for part in chunks(len(codes), self.n_features_, 1 << 16):
+            if all_plain and not np.isnan(codes[part]).any():
+                features[part] = (codes[part] - self._median) * self._scale
+            else:
+                feature, amount = self.activations(np.arange(len(self.columns_)), codes[part])
+                np.put_along_axis(features[part], feature, amount, axis=1)
+            features[part] += self.baseline_
+        return features
+
+    def frame(self, codes: np.ndarray, like: pd.DataFrame) -> pd.DataFrame:
+        """Rows with these codes, in the dtypes of `like`; a column left out repeats its first cell."""
+        from ils.editing import Editor
+
+        editor = Editor(like.iloc[:1], self)
+        at, column = np.indices(codes.shape).reshape(2, -1)
+        return editor.frame(np.zeros(len(codes), dtype=np.intp), at, column, codes.ravel())
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        names = []
+        for column in self.columns_:
+            own = (
+                [f"{column.name}={level}" for level in column.levels] if column.is_one_hot else [column.name]
+            )
+            names += [*own, f"{column.name} is missing"][: column.features.stop - column.first_feature]
+        return np.array([str(name) for name in names], dtype=object)
+
+    def _survey_groups(self, frame: pd.DataFrame) -> dict[Hashable, Column]:
+        """Each group's column, under the name of its first member."""
+        groups: dict[Hashable, Column] = {}
+        taken: set[Hashable] = set()
+        for name, members in (self.one_hot_groups or {}).items():
+            argument = f"one_hot_groups[{name!r}]"
+            if isinstance(members, str) or len(members) < 2:
+                raise ValueError(f"{argument} must list at least two columns.")
+            if name in frame.columns:
+                raise ValueError(f"{argument}: a column has that name already.")
+            for member in members:
+                if member not in frame.columns:
+                    raise unknown_name(argument, member, frame.columns)
+                if member in taken:
+                    raise ValueError(f"{argument}: column {member!r} is listed twice.")
+                taken.add(member)
+            column = survey.survey_group(frame, name, members)
+            groups[column.sources[0]] = column
+        return groups
+
+    def _share_range(self, columns: list[Column]) -> list[Column]:
+        if self.scaling != "shared":
+            return columns
+        low, high = min(column.low for column in columns), max(column.high for column in columns)
+        step = min(column.step for column in columns)
+        return [replace(column, low=low, high=high, step=step) for column in columns]
+
+
+def _read_numbers(frame: pd.DataFrame, names: list[Hashable]) -> np.ndarray:
+    block = frame if names == frame.columns.tolist() else frame[names]
+    if all(dtype.kind in "iufb" for dtype in set(block.dtypes.tolist())):
+        return block.to_numpy(dtype=float)
+    return np.column_stack([read_quantities(block[name], "number", name, None) for name in names])

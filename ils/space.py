@@ -1,0 +1,162 @@
+"""The linear latent space (Algorithm 3), as a scikit-learn transformer."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ils.chunks import chunks
+from ils.solver import adam, lbfgs
+from ils.solver.blocks import block_size, prepare
+from ils.solver.divergence import Divergence
+from ils.solver.principal import principal_axes
+
+_MAX_ITER = {"lbfgs": 30, "adam": 20_000}
+_SCORE_BLOCK = 512
+# Small types stay as they are, so that no float64 copy of a large input is made.
+_DTYPES = [np.float64, np.float32, np.uint8, np.int16, np.int32]
+
+
+class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Learn a linear map under which rows keep the neighbours that they have in the input.
+
+    It minimises KL(S_X || S_Z) between the Gaussian similarities of rows before and after the map:
+    Bodria, Guidotti, Giannotti and Pedreschi, "Interpretable Latent Space to Enable Counterfactual
+    Explanations", Discovery Science 2022.
+
+    Parameters
+    ----------
+    n_components : the dimension k. Components beyond the rank of the data are zero.
+    sigma : the similarities' width, in the input's units; "scale" is the root mean square distance
+        between rows.
+    label_weight : how much less similar two rows count when their labels differ; 0 ignores `y`.
+    solver : "lbfgs", or "adam" for the paper's.
+    max_iter : at most this many iterations; by default 30 of L-BFGS or 20,000 of Adam.
+    tol : L-BFGS stops when two iterations in a row each gain less than this share of the loss.
+    device : where torch fits it, such as "cuda".
+    random_state : seeds the shuffle into blocks, and Adam's start.
+
+    Attributes
+    ----------
+    components_, mean_ : `transform(X)` is `(X - mean_) @ components_.T`, in the input's units.
+    sigma_ : the width that was used.
+    n_iter_ : the iterations that were run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> ILS(n_components=2).fit_transform(load_digits().data).shape
+    (1797, 2)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_components": [Interval(Integral, 1, None, closed="left")],
+        "sigma": [StrOptions({"scale"}), Interval(Real, 0, None, closed="neither")],
+        "label_weight": [Interval(Real, 0, None, closed="left")],
+        "solver": [StrOptions(set(_MAX_ITER))],
+        "max_iter": [None, Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "device": [str, torch.device],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        *,
+        sigma: float | str = "scale",
+        label_weight: float = 0.0,
+        solver: str = "lbfgs",
+        max_iter: int | None = None,
+        tol: float = 1e-3,
+        device: str = "cpu",
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.sigma = sigma
+        self.label_weight = label_weight
+        self.solver = solver
+        self.max_iter = max_iter
+        self.tol = tol
+        self.device = device
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._validate_params()
+        X = validate_data(self, X, dtype=_DTYPES, ensure_min_samples=2)
+        Problem(self, X, self._labels(X, y)).fit(self)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._project(validate_data(self, X, dtype=_DTYPES, reset=False))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the loss a row of `X`, in blocks of 512 rows and without labels: higher is better."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=_DTYPES, ensure_min_samples=2, reset=False)
+        order = np.random.default_rng(0).permutation(len(X))
+        weights, total = torch.tensor(self.components_.T), 0.0
+        for block in np.array_split(order, -(-len(X) // _SCORE_BLOCK)):
+            rows = torch.from_numpy((X[block] - self.mean_) / self.sigma_)
+            total += Divergence(rows.contiguous(), _SCORE_BLOCK)(weights)[0] * len(block)
+        return -total / len(X)
+
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        latent = np.empty((len(X), len(self.components_)))
+        for part in chunks(*X.shape, 1 << 18):
+            np.matmul(X[part] - self.mean_, self.components_.T, out=latent[part])
+        return latent
+
+    def _labels(self, X: np.ndarray, y: Any) -> np.ndarray | None:
+        if not self.label_weight:
+            return None
+        if y is None:
+            raise ValueError("label_weight requires y to be passed, but the target y is None.")
+        check_consistent_length(X, y)
+        return pd.factorize(column_or_1d(y))[0]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+
+class Problem:
+    """The part of a fit that no k changes, so that choosing k pays for it once."""
+
+    def __init__(self, settings: ILS, X: np.ndarray, labels: np.ndarray | None) -> None:
+        device = torch.device(settings.device)
+        if device.type == "cuda" and not torch.cuda.is_available():
+            raise ValueError(f"device={settings.device!r}, but this build of torch finds no CUDA device.")
+        seed = settings.random_state
+        self._seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
+        self._mean = X.mean(axis=0, dtype=float)
+        self._prepared = prepare(X, settings.sigma, np.random.default_rng(self._seed), device)
+        self._labels = None if labels is None else torch.from_numpy(labels[self._prepared.order]).to(device)
+        if settings.solver == "lbfgs":
+            rows = self._prepared.rows
+            self._spectrum = principal_axes(rows, settings.n_components, self._seed)
+            self._loss = Divergence(rows, block_size(len(rows)), self._labels, settings.label_weight)
+
+    def fit(self, space: ILS) -> ILS:
+        """Fit `space`, which has this problem's settings but for a k that may be smaller."""
+        k, max_iter = space.n_components, space.max_iter or _MAX_ITER[space.solver]
+        if space.solver == "lbfgs":
+            weights, space.n_iter_ = lbfgs.solve(self._loss, *self._spectrum, k, max_iter, space.tol)
+        else:
+            weights, space.n_iter_ = adam.solve(
+                self._prepared.rows, self._labels, space.label_weight, k, max_iter, self._seed
+            )
+        components = np.zeros((k, len(self._mean)))
+        components[: weights.shape[1]] = weights.T.cpu().numpy()
+        # The loss ignores signs; fixing them makes pictures agree between machines.
+        leading = components[np.arange(k), np.abs(components).argmax(axis=1)]
+        space.components_ = components * np.where(leading < 0, -1, 1)[:, None]
+        space.mean_, space.sigma_, space.n_features_in_ = self._mean, self._prepared.sigma, len(self._mean)
+        return space
