@@ -1,0 +1,8 @@
+name: clean1
+openml_id: 40665
+target: class
+# A Parquet file to read in place of the download.
+file: null
+# These names give the label away.
+drop: [molecule_name, conformation_name]
+test_share: 0.33

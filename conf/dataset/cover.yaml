@@ -1,0 +1,7 @@
+name: cover
+openml_id: 1596
+target: class
+# A Parquet file to read in place of the download.
+file: null
+drop: []
+test_share: 0.33

@@ -1,0 +1,4 @@
+name: iris
+bundled: iris
+drop: []
+test_share: 0.33

@@ -1,0 +1,7 @@
+name: isolet
+openml_id: 300
+target: class
+# A Parquet file to read in place of the download.
+file: null
+drop: []
+test_share: 0.33

@@ -1,0 +1,4 @@
+name: wine
+bundled: wine
+drop: []
+test_share: 0.33
