@@ -1,0 +1,78 @@
+"""A variational autoencoder whose encoder's mean is the embedding."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ils.vae import VAE, train_vae
+
+N_HIDDEN_LAYERS = 3
+# A unit is active if its mean varies more than this over the rows (Burda, Grosse and Salakhutdinov 2016).
+ACTIVE_VARIANCE = 0.01
+LEAST_VARIANCE = 1e-4
+
+
+@dataclass
+class VAEEmbedding:
+    """Three hidden layers of half the feature count, and never fewer than k units.
+
+    The likelihood is Gaussian. `variance="fitted"` takes its maximum-likelihood variance at each step
+    (Rybkin, Daniilidis and Levine 2021), which suits any range of data. A fixed one that is large beside
+    the data's own makes the posterior collapse. `patience` is as in `train_vae`.
+    """
+
+    n_components: int = 2
+    learning_rate: float = 3e-3
+    batch_size: int = 128
+    epochs: int = 12
+    min_steps: int = 1000
+    patience: int | None = None
+    variance: float | Literal["fitted"] = "fitted"
+    device: str = "cpu"
+    random_state: int = 0
+
+    def fit(self, X: np.ndarray) -> Self:
+        fitted = self.variance == "fitted"
+        if not fitted and (isinstance(self.variance, str) or self.variance <= 0):
+            raise ValueError(f"variance must be 'fitted' or a positive number, not {self.variance!r}.")
+        # A fitted variance makes the units irrelevant, so the network gets those that train best.
+        self._mean = X.mean(axis=0) if fitted else 0.0
+        self._scale = (math.sqrt(X.var(axis=0).mean()) or 1.0) if fitted else 1.0
+        hidden = [max(X.shape[1] // 2, self.n_components)] * N_HIDDEN_LAYERS
+        self.network_ = VAE(X.shape[1], self.n_components, hidden, self.random_state)
+        self.losses_ = train_vae(
+            self.network_,
+            self._rows(X),
+            self._reconstruction_loss,
+            epochs=max(self.epochs, math.ceil(self.min_steps / math.ceil(len(X) / self.batch_size))),
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            patience=self.patience,
+            device=self.device,
+            seed=self.random_state,
+        )
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        with torch.no_grad():
+            means = [self.network_.encode(part)[0] for part in self._rows(X).split(1024)]
+        return torch.cat(means).double().numpy()
+
+    def fit_transform(self, X: np.ndarray) -> np.ndarray:
+        latent = self.fit(X).transform(X)
+        self.active_units_ = int((latent.var(axis=0) > ACTIVE_VARIANCE).sum())
+        return latent
+
+    def _rows(self, X: np.ndarray) -> Tensor:
+        rows = np.subtract(X, self._mean, out=np.empty(X.shape, dtype=np.float32))
+        return torch.from_numpy(rows).div_(self._scale)
+
+    def _reconstruction_loss(self, decoded: Tensor, batch: Tensor) -> Tensor:
+        error, half = torch.nn.functional.mse_loss(decoded, batch), batch.shape[1] / 2
+        if self.variance == "fitted":
+            return half * (error + LEAST_VARIANCE).log()
+        return half * error / self.variance

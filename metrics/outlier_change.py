@@ -1,0 +1,21 @@
+"""How many rows a space turns into outliers, or out of them."""
+
+import numpy as np
+
+from ilsbench.metrics.neighbours import Graph
+
+# The defaults of scikit-learn's LocalOutlierFactor.
+N_NEIGHBOURS = 20
+THRESHOLD = 1.5
+
+
+def outliers(graph: Graph) -> np.ndarray:
+    """Which rows the Local Outlier Factor (Breunig et al. 2000) marks."""
+    indices, distances = graph.first(N_NEIGHBOURS)
+    density = 1 / (np.maximum(distances, distances[indices, -1]).mean(axis=1) + 1e-10)
+    return density[indices].mean(axis=1) / density > THRESHOLD
+
+
+def outlier_change(input_graph: Graph, latent_graph: Graph) -> float:
+    """The share of rows that are outliers in one space only."""
+    return float(np.mean(outliers(input_graph) != outliers(latent_graph)))
