@@ -1,0 +1,6 @@
+"""The one reader of users' CSV, TSV, Parquet and xlsx files."""
+
+from ilsbench.datasets.files.rows import Rows, read_rows
+from ilsbench.datasets.files.training import TrainingTable, read_training_table
+
+__all__ = ["Rows", "TrainingTable", "read_rows", "read_training_table"]

@@ -1,0 +1,115 @@
+"""A file's cells by column, before any kind is decided."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ils.limits import check_size
+from ilsbench.datasets.files.delimited import read_delimited
+from ilsbench.datasets.files.header import column_names
+from ilsbench.datasets.files.spelling import Spelling
+from ilsbench.datasets.files.workbook import read_workbook
+
+MAX_FILE_BYTES = 4_000_000_000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Text is trimmed, and an empty cell is null. Parquet and workbooks may have typed columns too."""
+
+    columns: dict[str, pa.Array]
+    row_numbers: np.ndarray  # from 1, below the header, not counting empty rows
+    separator: str | None = None
+
+    def place(self, name: str, position: int) -> str:
+        return f"Column {name!r}, row {self.row_numbers[position]} below the header"
+
+    def keep(self, rows: np.ndarray) -> "Cells":
+        if rows.all():
+            return self
+        columns = {name: cells.filter(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of a refusal."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def is_text(cells: pa.Array) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
+def is_filled(cells: pa.Array) -> np.ndarray:
+    return cells.is_valid().to_numpy(zero_copy_only=False)
+
+
+def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"The file has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
+    if size == 0 and path.is_file():
+        raise ValueError("The file is empty.")
+    separator = None
+    if path.suffix.lower() in _PARQUET:
+        table = _read_parquet(path)
+    elif path.suffix.lower() in _WORKBOOKS:
+        table = read_workbook(path, wanted, spelling)
+    else:
+        table, separator = read_delimited(path, wanted, spelling.encoding)
+
+    missing = [spelling.missing] if isinstance(spelling.missing, str) else spelling.missing
+    columns, filled = {}, np.zeros(len(table), dtype=bool)
+    for position, (name, chunks) in enumerate(zip(table.column_names, table.columns, strict=True), 1):
+        cells = _clean(chunks)
+        filled |= is_filled(cells)
+        if name or cells.null_count < len(cells):
+            name = name or f"unnamed column {position}"
+            columns[name] = _without(cells, [str(marker).strip() for marker in missing])
+    # A Parquet file has no blank lines: its row of nulls is a row.
+    filled |= path.suffix.lower() in _PARQUET
+    return Cells(columns, np.cumsum(filled), separator).keep(filled)
+
+
+def _read_parquet(path: Path) -> pa.Table:
+    try:
+        with path.open("rb") as file, pq.ParquetFile(file) as parquet:
+            check_size(parquet.metadata.num_rows, parquet.metadata.num_columns)
+            table = parquet.read()
+    except pa.ArrowException as error:
+        raise ValueError(f"The file is damaged or is not Parquet ({error}).") from None
+    # pandas stores an index without a name under one of its own.
+    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    return table.rename_columns(column_names(names))
+
+
+def _clean(chunks: pa.ChunkedArray) -> pa.Array:
+    if pa.types.is_null(chunks.type) or pa.types.is_string_view(chunks.type):
+        chunks = chunks.cast(pa.string())
+    if is_text(chunks):
+        return _without(pc.utf8_trim_whitespace(chunks).cast(pa.large_string()).combine_chunks(), [""])
+    cells = chunks.combine_chunks()
+    return _blank(cells, pc.is_nan(cells)) if pa.types.is_floating(cells.type) else cells
+
+
+def _without(cells: pa.Array, markers: list[str]) -> pa.Array:
+    if not pa.types.is_nested(cells.type) and not pa.types.is_binary(cells.type):
+        for marker in markers:
+            cells = _blank(cells, pc.equal(cells.cast(pa.large_string()), marker))
+    return cells
+
+
+def _blank(cells: pa.Array, where: pa.Array) -> pa.Array:
+    return pc.if_else(where, pa.scalar(None, cells.type), cells) if where.true_count else cells

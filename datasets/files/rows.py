@@ -1,0 +1,85 @@
+"""Reads rows to predict or explain. The model gives the kinds, so one row reads as it does among many."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ils.columns import Column
+from ilsbench.datasets.files.cells import naming, read_cells
+from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
+from ilsbench.datasets.files.values import MISSING_MARKERS, Converter, refuse_infinity
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`features` has the model's columns under the model's names; `others` has the rest, as written."""
+
+    features: pd.DataFrame
+    others: pd.DataFrame
+
+
+def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spelling: Any) -> Rows:
+    """Read a file for a model with these columns. The other arguments are the fields of `Spelling`."""
+    path, settings = Path(path), Spelling(**spelling)
+    needed = {name: column for column in columns for name in column.sources}
+    with naming(path):
+        cells = read_cells(path, [str(name) for name in needed], settings)
+        names = Lookup(cells.columns)
+        in_file = {name: names.get(name) for name in needed}
+        # "Age" cannot stand in for "age" if the model needs both.
+        exact = {str(name) for name in needed}
+        absent = [
+            name for name, found in in_file.items() if not found or (found != str(name) and found in exact)
+        ]
+        if absent:
+            raise ValueError(f"The file lacks columns that the model needs: {listed(absent, 12)}.")
+        if not len(cells.row_numbers):
+            raise ValueError("The file has a header but no rows.")
+
+        kinds = {in_file[name]: _kind_to_read(column) for name, column in needed.items()}
+        values = Converter(cells, settings).convert(kinds)
+        features = {}
+        for name, column in needed.items():
+            read = values[in_file[name]]
+            refuse_infinity(in_file[name], read, cells)
+            if column.is_group:
+                read = read.astype(str).str.lower().replace({"true": "1", "false": "0"}).astype(float)
+            elif column.has_levels:
+                read = _as_levels(read, column)
+            elif column.kind == "number":
+                read = read.astype(float)
+            elif column.kind == "duration":
+                read = pd.to_timedelta(read)
+            features[name] = read
+    others = {
+        name: pd.arrays.ArrowExtensionArray(column)
+        for name, column in cells.columns.items()
+        if name not in kinds
+    }
+    return Rows(pd.DataFrame(features), pd.DataFrame(others, index=range(len(cells.row_numbers))))
+
+
+def _kind_to_read(column: Column) -> str:
+    return "category" if column.has_levels else column.kind
+
+
+def _as_levels(values: pd.Series, column: Column) -> pd.Series:
+    """The model's own levels in place of their spellings. A level that it has not seen stays."""
+    positions, texts = pd.factorize(values)
+    known, all_text = Lookup(column.levels), all(isinstance(level, str) for level in column.levels)
+    found, unseen = [], []
+    for text, code in zip(texts.tolist(), column.read(pd.Series(texts)), strict=True):
+        level = column.levels[int(code)] if code >= 0 else known.get(text)
+        if level is None and (all_text or loose(text) not in MISSING_MARKERS):
+            level = text
+            unseen.append(text)
+        found.append(level)
+    if unseen:
+        warnings.warn(f"Column {column.name!r}: the model has not seen {listed(unseen)}.", stacklevel=3)
+    return pd.Series(np.array([*found, None], dtype=object)[positions], dtype=object)

@@ -1,0 +1,194 @@
+"""Reads a table to learn from: decides each column's kind, and which columns to leave out."""
+
+import os
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ils.columns import kind_of
+from ils.limits import MAX_LEVELS
+from ilsbench.datasets.files.cells import Cells, is_text, naming, read_cells
+from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
+from ilsbench.datasets.files.unusable import why_unusable
+from ilsbench.datasets.files.values import Converter, refuse_infinity
+
+_TOTALS = re.compile(r"(grand )?(totals?|sum):?")
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """`features` holds only the columns to learn from; `left_out` gives the reason for each other one."""
+
+    features: pd.DataFrame
+    target: pd.Series
+    left_out: dict[str, str]
+
+
+def read_training_table(
+    path: str | os.PathLike[str],
+    target: str,
+    *,
+    number: Sequence[str] = (),
+    category: Sequence[str] = (),
+    date: Sequence[str] = (),
+    ordinal: Mapping[str, str | Sequence[Any]] | None = None,
+    ignore: Sequence[str] = (),
+    **spelling: Any,
+) -> TrainingTable:
+    """Read a CSV, TSV, Parquet or xlsx file, with `target` as the class.
+
+    `number`, `category`, `date`, `ordinal` (levels from low to high) and `ignore` overrule columns' kinds.
+    The other arguments are the fields of `Spelling`. A row that is left out is named in a warning.
+    """
+    path, settings = Path(path), Spelling(**spelling)
+    with naming(path):
+        cells = read_cells(path, [str(target)], settings)
+        names = Lookup(cells.columns)
+        target = names.require(target, "--target")
+        orders = {names.require(name, "--ordinal"): order for name, order in (ordinal or {}).items()}
+        given = _given_kinds(
+            names, number=number, category=category, date=date, ordinal=orders, ignore=ignore
+        )
+        if given.get(target) == "ignore":
+            raise ValueError(f"--ignore names the target, {target!r}.")
+        if not len(cells.row_numbers):
+            raise ValueError("The file has a header but no rows.")
+
+        left_out = {name: "--ignore" for name, kind in given.items() if kind == "ignore"}
+        left_out |= {name: "lists or bytes" for name, column in cells.columns.items() if _is_opaque(column)}
+        if target in left_out:
+            raise ValueError(f"The target {target!r} holds lists or bytes, not classes.")
+        cells, labels = _labelled_rows(_without_totals(cells), target, target in given, settings)
+        kinds = {
+            name: "category" if name in orders else given.get(name)
+            for name in cells.columns
+            if name != target and name not in left_out
+        }
+        features = {}
+        for name, values in Converter(cells, settings).convert(kinds).items():
+            if name not in given and (reason := why_unusable(name, values)):
+                left_out[name] = reason
+                continue
+            features[name] = _in_order(name, values, orders[name]) if name in orders else _narrowed(values)
+            _check(name, features[name], cells)
+        left_out = {name: left_out[name] for name in cells.columns if name in left_out}
+        if not features:
+            reasons = listed([f"{name}: {reason}" for name, reason in left_out.items()])
+            raise ValueError(f"No column is left to learn from ({reasons or 'there is only the target'}).")
+    return TrainingTable(pd.DataFrame(features), labels, left_out)
+
+
+def _given_kinds(names: Lookup, **columns_by_kind: Any) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for kind, columns in columns_by_kind.items():
+        for text in [columns] if isinstance(columns, str) else columns:
+            name = names.require(text, f"--{kind}")
+            if given.setdefault(name, kind) != kind:
+                raise ValueError(f"Column {name!r} is given to both --{given[name]} and --{kind}.")
+    return given
+
+
+def _is_opaque(cells: pa.Array) -> bool:
+    return pa.types.is_nested(cells.type) or "binary" in str(cells.type) or "extension" in str(cells.type)
+
+
+def _without_totals(cells: Cells) -> Cells:
+    """Leave out a last row that begins with "Total", unless that is a value like any other."""
+    first = next((column for column in cells.columns.values() if column[-1].is_valid), None)
+    if first is None or not is_text(first) or not _TOTALS.fullmatch(loose(first[-1].as_py())):
+        return cells
+    if first.index(first[-1]).as_py() < len(first) - 1:
+        return cells
+    warnings.warn(f"Left out the last row, which begins with {first[-1].as_py()!r}.", stacklevel=3)
+    return cells.keep(cells.row_numbers < cells.row_numbers[-1])
+
+
+def _labelled_rows(
+    cells: Cells, target: str, is_category: bool, spelling: Spelling
+) -> tuple[Cells, pd.Series]:
+    """The rows that have a class, and their classes."""
+    labels = Converter(cells, spelling).convert({target: "category" if is_category else None})[target]
+    labelled = labels.notna().to_numpy()
+    if not labelled.any():
+        raise ValueError(f"The target {target!r} has no values.")
+    if not labelled.all():
+        rows = cells.row_numbers[~labelled].tolist()
+        warnings.warn(
+            f"Left out {len(rows):,} of {len(labels):,} rows, which have no {target!r}: "
+            f"row {listed(rows)} below the header.",
+            stacklevel=3,
+        )
+    labels = _narrowed(labels[labelled].reset_index(drop=True)).rename(target)
+    cells = cells.keep(labelled)
+    _check(target, labels, cells)
+    return cells, _as_classes(labels, is_category)
+
+
+def _as_classes(labels: pd.Series, is_category: bool) -> pd.Series:
+    counts = labels.value_counts()
+    counts = counts[counts > 0]
+    if len(counts) == 1:
+        raise ValueError(f"The target {labels.name!r} has one class only, {counts.index.tolist()[0]!r}.")
+    is_quantity = kind_of(labels) in ("number", "date", "duration")
+    most = (20 if labels.dtype.kind == "f" else 50) if is_quantity else MAX_LEVELS
+    if not is_category and len(counts) > min(most, max(5, len(labels) / 2)):
+        problem = "is continuous" if is_quantity else "looks like an identifier or free text"
+        raise ValueError(
+            f"The target {labels.name!r} {problem}: it has {len(counts):,} values in {len(labels):,} rows. "
+            f"ILS predicts classes. Group the values, or pass --category {labels.name!r} if they are classes."
+        )
+    if (counts == 1).any():
+        warnings.warn(
+            f"Only one row has the class {listed(counts.index[counts == 1].tolist())}.", stacklevel=4
+        )
+    if labels.dtype.kind in "bi":
+        return labels.astype(bool if labels.dtype.kind == "b" else "int64")
+    return labels.astype(str)
+
+
+def _narrowed(values: pd.Series) -> pd.Series:
+    """Whole numbers as integers, so that 12 and 12.0 give one table."""
+    if values.dtype.kind == "f":
+        numbers = values.to_numpy()
+        if all((part == np.floor(part)).all() for part in (numbers[:64], numbers)) and (
+            np.abs(numbers).max() < 2**53
+        ):
+            return values.astype("int64")
+    return values
+
+
+def _in_order(name: str, values: pd.Series, order: str | Sequence[Any]) -> pd.Series:
+    order = [tidy(str(level)) for level in (order.split(",") if isinstance(order, str) else order)]
+    if len(set(order)) < len(order):
+        raise ValueError(f"--ordinal {name}: a level is listed twice.")
+    known = Lookup(order)
+    spelt = {level: known.get(level) for level in values.dropna().unique().tolist()}
+    if unlisted := [level for level in spelt if spelt[level] is None]:
+        raise ValueError(f"--ordinal {name}: the file also has {listed(unlisted)}. List every level.")
+    return values.map(spelt).astype(pd.CategoricalDtype(order, ordered=True))
+
+
+def _check(name: str, values: pd.Series, cells: Cells) -> None:
+    refuse_infinity(name, values, cells)
+    if values.dtype != "str":
+        return
+    distinct = values.dropna().unique().tolist()
+    if len(distinct) > MAX_LEVELS:
+        raise ValueError(
+            f"Column {name!r} has {len(distinct):,} levels; the limit is {MAX_LEVELS:,}. "
+            f"Merge its rare levels, or pass --ignore {name!r}."
+        )
+    seen: dict[str, str] = {}
+    for level in distinct:
+        twin = seen.setdefault(loose(level).rstrip("."), level)
+        if twin != level:
+            message = f"Column {name!r} has both {twin!r} and {level!r}, which count as two levels."
+            warnings.warn(message, stacklevel=3)
+            return
