@@ -56,10 +56,12 @@ class Table:
 
     def split(self, max_rows: int | None, seed: int) -> Split:
         """Take a stratified sample of at most `max_rows`, and split that, stratified too."""
-        rows = np.random.default_rng(seed).permutation(len(self.labels))
+        random = np.random.default_rng(seed)
+        rows = random.permutation(len(self.labels))
         rows = rows[_stratified(self.labels[rows], len(rows) if max_rows is None else max_rows)]
         in_train = _stratified(self.labels[rows], len(rows) - max(1, round(len(rows) * self.test_share)))
-        train, test = rows[in_train], rows[~in_train]
+        # Shuffled again, or the first test rows would all be of the class whose training rows ended first.
+        train, test = random.permutation(rows[in_train]), random.permutation(rows[~in_train])
         frames = [self.features.iloc[part].reset_index(drop=True) for part in (train, test)]
         return Split(self.name, frames[0], frames[1], self.labels[train], self.labels[test], self.image_shape)
 

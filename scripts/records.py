@@ -4,6 +4,7 @@ docs/results-format.md describes the files. This module imports nothing heavy, s
 """
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -54,7 +55,9 @@ class Record(Cell):
         return self.outcome in FAILURES
 
     def line(self) -> bytes:
-        return json.dumps(asdict(self), separators=(",", ":")).encode() + b"\n"
+        # JSON has no NaN.
+        scores = {name: value if math.isfinite(value) else None for name, value in self.scores.items()}
+        return json.dumps({**asdict(self), "scores": scores}, separators=(",", ":")).encode() + b"\n"
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,8 @@ def _read_records(path: Path) -> Iterator[Record]:
         try:
             entry = json.loads(line)
             _check_format(entry, path)
-            yield Record(**entry)
+            scores = {name: math.nan if value is None else value for name, value in entry["scores"].items()}
+            yield Record(**{**entry, "scores": scores})
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
             # A line that a kill cut short. Its cell counts as missing.
             continue
