@@ -1,0 +1,10 @@
+# @package _global_
+# The paper at its own sizes, with our additions.
+tasks: [embedding, counterfactual, images, label_gain, peers]
+methods: [ils, pca, umap, trimap, vae, ils_paper]
+small:
+  extra_seeds: [1, 2, 3]
+  variants:
+    ils: [{sigma: 1}, {sigma: 2}, {sigma: 5}]
+    ils_paper: [{solver: adam}]
+    vae: [vae_paper]

@@ -1,0 +1,89 @@
+"""The `ils-reproduce` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+EXAMPLES = """\
+examples:
+  ils-reproduce experiment=demo                  no download; the others are quick, peers and paper
+  ils-reproduce experiment=quick datasets=[sonar,credit] methods=[ils,pca] k=[2,10] seeds=[0,1] output=DIR
+  ils-reproduce -m experiment=demo method.ils.sigma=1,2,5
+  ils-reproduce experiment=quick datasets=[61] methods=[ils,sklearn.manifold.Isomap]
+  ils-reproduce experiment=quick datasets=[loans] +dataset.loans.path=loans.csv +dataset.loans.target=approved
+  ils-reproduce executor=dask executor.address=tcp://HOST:8786
+
+Run a command again to resume it. The exit status is 1 if a cell failed, and 2 if the run could not go on.
+"""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ils-reproduce",
+        description="Run the paper's experiments, or your own, and write the report.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    parser.add_argument("-m", "--multirun", action="store_true", help="run a job for each value of KEY=A,B")
+    parser.add_argument(
+        "-cd",
+        "--config-dir",
+        type=Path,
+        metavar="DIR",
+        help="your own dataset/, method/ and experiment/ files",
+    )
+    parser.add_argument("-c", "--cfg", choices=["job"], help="print every setting, and run nothing")
+    parser.add_argument("--dry-run", action="store_true", help="list the planned cells, and run nothing")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_intermixed_args(argv)
+    try:
+        return run(args)
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes the run.", file=sys.stderr)
+        return 130
+    except (OSError, ValueError, ModuleNotFoundError) as error:
+        names_file = isinstance(error, OSError) and error.filename
+        message = f"{error.filename}: {error.strerror}." if names_file else str(error)
+        print("ils-reproduce: error:", *message.split(), file=sys.stderr)
+        return 2
+
+
+def run(args: argparse.Namespace) -> int:
+    from omegaconf import OmegaConf
+
+    from ilsbench.scripts.sweep.config import compose_jobs
+    from ilsbench.scripts.sweep.driver import Driver
+    from ilsbench.scripts.sweep.plan import plan
+
+    if args.config_dir and not args.config_dir.is_dir():
+        raise NotADirectoryError(f"--config-dir: {args.config_dir} is not a folder.")
+    jobs = compose_jobs(args.overrides, args.multirun, args.config_dir)
+    sys.path.extend(path for path in jobs[0].import_paths if path not in sys.path)
+    if args.cfg:
+        print(*(OmegaConf.to_yaml(job.settings) for job in jobs), sep="---\n", end="")
+        return 0
+    if args.dry_run:
+        print(*(work.cell.label for job in jobs for work in plan(job)), sep="\n")
+        return 0
+
+    flags = [f"--config-dir={args.config_dir}"] if args.config_dir else []
+    driver = Driver(jobs, flags, args.overrides, args.multirun)
+    try:
+        driver.run()
+    finally:
+        if driver.failures:
+            print(
+                f"Failed cells: {len(driver.failures)}. The same command tries them again.", file=sys.stderr
+            )
+        for record in driver.failures:
+            print(f"  {record.label}: {record.outcome}: {record.message}", file=sys.stderr)
+    return 1 if driver.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,77 @@
+"""Mistakes in a job's settings, found before any cell runs."""
+
+import inspect
+from collections.abc import Iterable
+from typing import Any
+
+from hydra.utils import get_object
+
+from ilsbench.datasets.loading import check_names
+from ilsbench.scripts.sweep.config import Settings
+
+TASKS = ("embedding", "counterfactual", "images", "label_gain", "peers")
+# Read by the harness, and never passed to a method's class.
+OWN_KEYS = ("_target_", "for_images", "max_rows")
+# Set for each cell, from `k` and `seeds`.
+CELL_KEYS = {"n_components": "k", "random_state": "seeds"}
+
+
+def check_settings(settings: Settings) -> None:
+    check_names("tasks", "task", settings["tasks"], TASKS)
+    check_names("searches", "search", settings["searches"], settings["search"])
+    check_names("peers.methods", "peer", settings["peers"]["methods"], settings["peer"])
+    check_names("small.variants", "method", settings["small"]["variants"], settings["method"])
+    for task in ("counterfactual", "images", "peers"):
+        check_names(f"{task}.datasets", "dataset", settings[task]["datasets"], settings["dataset"])
+    for task in ("counterfactual", "images"):
+        for name, entry in settings[task]["datasets"].items():
+            where = f"{task}.datasets.{name}"
+            check_names(where, "setting", entry, ("k", "neighbours", "view"))
+            for key in ("k", "neighbours"):
+                _check_whole(f"{where}.{key}", [entry.get(key)])
+
+    _check_whole("k", settings["k"])
+    _check_whole("seeds", settings["seeds"], least=0)
+    _check_whole("small.extra_seeds", settings["small"]["extra_seeds"], least=0)
+    _check_whole("small.below_rows", [settings["small"]["below_rows"]], least=0)
+    _check_whole("threads", [settings["threads"]])
+    _check_whole("label_gain.k", [settings["label_gain"]["k"]])
+    for task in ("counterfactual", "peers"):
+        _check_whole(f"{task}.max_rows", [settings[task]["max_rows"]])
+    if settings["max_rows"] is not None:
+        _check_whole("max_rows", [settings["max_rows"]], least=2)
+    if settings["executor"].get("workers") is not None:
+        _check_whole("executor.workers", [settings["executor"]["workers"]])
+    for name in ("timeout", "warm_up_timeout", "memory_gb"):
+        value = settings[name]
+        if value is not None and not (type(value) in (int, float) and value > 0):
+            raise ValueError(f"{name} takes a positive number or null, not {value!r}.")
+
+
+def check_class(where: str, settings: Settings, shipped: Settings) -> None:
+    """Check the class and settings that `shipped`, our own YAML file, does not vouch for.
+
+    Only those, because importing every class would take longer than a small run.
+    """
+    target = settings.get("_target_")
+    added = [key for key in settings if key not in shipped and key not in OWN_KEYS]
+    if shipped and target == shipped.get("_target_") and not added:
+        return
+    for key in CELL_KEYS.keys() & added:
+        raise ValueError(f"{where}.{key} is set for each cell. Use {CELL_KEYS[key]}=[…].")
+    if target is None:
+        check_names(where, "setting", added, shipped or ["_target_"])
+        return
+    try:
+        parameters = inspect.signature(get_object(target)).parameters.values()
+    except (ImportError, ValueError, TypeError) as error:
+        raise ValueError(f"{where}: cannot import {target}: {error.__cause__ or error}") from None
+    if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
+        names = [parameter.name for parameter in parameters if parameter.name not in CELL_KEYS]
+        check_names(where, "setting", added, names)
+
+
+def _check_whole(where: str, values: Iterable[Any], least: int = 1) -> None:
+    for value in values if isinstance(values, list) else [None]:
+        if type(value) is not int or not least <= value < 2**32:
+            raise ValueError(f"{where} takes whole numbers from {least}, not {values!r}.")

@@ -1,0 +1,126 @@
+"""From a command line to the settings of each of its jobs, composed by Hydra."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_module
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, OverrideType
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from ilsbench.datasets.loading import check_names
+
+Settings = dict[str, Any]
+
+CATALOGUED = ("dataset", "method", "search", "peer")
+CHOSEN = {"experiment": "paper", "executor": "local"}
+LISTS = ("tasks", "datasets", "methods", "searches", "k", "seeds", "rerun")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One point of a multirun, or the only one of a plain run."""
+
+    experiment: str
+    settings: Settings
+    # The YAML files of CATALOGUED as they are, from which a variant differs.
+    catalogue: Settings
+    overrides: list[str]
+    swept: list[str]
+    # Where a user's own modules are.
+    import_paths: tuple[str, ...]
+
+
+def compose_jobs(arguments: list[str], multirun: bool = False, config_dir: Path | None = None) -> list[Job]:
+    try:
+        overrides = OverridesParser.create().parse_overrides(arguments)
+        axes = [_values(override, multirun) for override in overrides]
+        is_swept = [override.is_sweep_override() for override in overrides]
+        catalogue = {
+            group: {name: _load(path) for name, path in _options(group, config_dir).items()}
+            for group in CATALOGUED
+        }
+        ConfigStore.instance().store(name="catalogue", node=catalogue)
+        import_paths = tuple(str(folder.resolve()) for folder in (config_dir, Path.cwd()) if folder)
+        jobs = []
+        with initialize_config_module("ilsbench.conf", version_base="1.3"):
+            for point in map(list, product(*axes)):
+                experiment, settings = _compose(point, config_dir)
+                swept = [text for text, varies in zip(point, is_swept, strict=True) if varies]
+                jobs.append(Job(experiment, settings, catalogue, point, swept, import_paths))
+        return jobs
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        subject = f"Cannot read {error.override!r}: " if hasattr(error, "override") else ""
+        raise ValueError(subject + str(error).partition("Config search path")[0].strip()) from None
+
+
+def is_shipped(group: str, name: str) -> bool:
+    return name in _options(group, None)
+
+
+def _values(override: Override, multirun: bool) -> list[str]:
+    if not override.is_sweep_override():
+        return [str(override.input_line)]
+    key = override.get_key_element()
+    if not multirun:
+        raise ValueError(
+            f"{override.input_line} has several values. Write {key}=[a,b] for a list, or add -m."
+        )
+    return list(dict.fromkeys(f"{key}={value}" for value in override.sweep_string_iterator()))
+
+
+def _options(group: str, config_dir: Path | None) -> dict[str, Path]:
+    ours = {path.stem: path for path in sorted(Path(str(files("ilsbench.conf")), group).glob("*.yaml"))}
+    theirs = {path.stem: path for path in sorted((config_dir / group).glob("*.yaml"))} if config_dir else {}
+    for name in ours.keys() & theirs.keys():
+        raise ValueError(f"{theirs[name]}: ILS has its own {group} {name!r}. Give the file another name.")
+    return ours | theirs
+
+
+def _load(path: Path) -> Any:
+    return OmegaConf.to_container(OmegaConf.load(path))
+
+
+def _compose(texts: list[str], config_dir: Path | None) -> tuple[str, Settings]:
+    overrides = OverridesParser.create().parse_overrides(texts)
+    chosen = CHOSEN | {item.key_or_group: item.value() for item in overrides if item.key_or_group in CHOSEN}
+    for group, name in chosen.items():
+        check_names(group, group, [name], _options(group, config_dir))
+    groups = [str(item.input_line) for item in overrides if item.key_or_group in CHOSEN]
+    if config_dir:
+        groups.append(f"hydra.searchpath=[{f'file://{config_dir.resolve()}'!r}]")
+
+    base: Any = OmegaConf.to_container(compose("config", groups))
+    values = [_checked(item, base) for item in overrides if item.key_or_group not in CHOSEN]
+    settings: Any = OmegaConf.to_container(compose("config", groups + values), resolve=True)
+    for name in LISTS:
+        listed = settings.get(name)
+        settings[name] = listed if isinstance(listed, list) else [listed]
+    return str(chosen["experiment"]), settings
+
+
+def _checked(override: Override, base: Settings) -> str:
+    """Return the override for Hydra, whose own message for an unknown key would not list the choices."""
+    text, path = str(override.input_line), override.key_or_group.split(".")
+    if len(path) == 1 and path[0] in CATALOGUED and not isinstance(override.value(), dict):
+        plural = {"search": "searches", "peer": "peers.methods"}.get(path[0], f"{path[0]}s")
+        raise ValueError(f"{text}: write {plural}=[…] to choose, or {path[0]}.NAME.SETTING=… to change one.")
+    if override.type != OverrideType.CHANGE:
+        check_names(text, "setting", path[:1], [*base, "experiment"])
+        return text
+    # A file need not list every setting of its class. Planning checks these against the class.
+    is_open = path[0] in CATALOGUED and len(path) > 2
+    node = base
+    for name in path[:2] if is_open else path:
+        if not isinstance(node, dict):
+            break
+        check_names(text, "setting", [name], [*node, "experiment"] if node is base else node)
+        node = node[name]
+    return f"++{text}" if is_open else text

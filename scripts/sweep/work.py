@@ -1,0 +1,55 @@
+"""What the driver sends to a child for one cell."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ilsbench.scripts.records import Cell, Record
+from ilsbench.scripts.sweep.provenance import hardware, versions, without_paths
+
+TIMED_TASKS = ("counterfactual", "peers")
+
+
+@dataclass(frozen=True)
+class Limits:
+    threads: int = 1
+    timeout: float | None = None
+    warm_up_timeout: float | None = None
+    memory_gb: float | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    """A cell, and all that another machine needs to compute it."""
+
+    cell: Cell
+    # The module whose `run` computes it.
+    module: str
+    settings: dict[str, Any]
+    dataset: dict[str, Any]
+    max_rows: int | None
+    checksum: str
+    limits: Limits
+    # Folders that hold the user's own modules.
+    import_paths: tuple[str, ...] = ()
+
+    @property
+    def timed(self) -> bool:
+        return self.cell.task in TIMED_TASKS
+
+    def record(self, outcome: str, message: str = "", **results: Any) -> Record:
+        config = {
+            "settings": self.settings,
+            "dataset": self.dataset,
+            "max_rows": self.max_rows,
+            "threads": self.limits.threads,
+        }
+        return Record(
+            **asdict(self.cell),
+            outcome=outcome,
+            message=without_paths(message),
+            config=without_paths(config),
+            checksum=self.checksum,
+            versions=versions(),
+            hardware=hardware(),
+            **results,
+        )
