@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ils.vae import VAE, train_vae
 
@@ -14,6 +15,7 @@ N_HIDDEN_LAYERS = 3
 # A unit is active if its mean varies more than this over the rows (Burda, Grosse and Salakhutdinov 2016).
 ACTIVE_VARIANCE = 0.01
 LEAST_VARIANCE = 1e-4
+FIRST_LOG_VARIANCE = -4.0
 
 
 @dataclass
@@ -22,7 +24,7 @@ class VAEEmbedding:
 
     The likelihood is Gaussian. `variance="fitted"` takes its maximum-likelihood variance at each step
     (Rybkin, Daniilidis and Levine 2021), which suits any range of data. A fixed one that is large beside
-    the data's own makes the posterior collapse. `patience` is as in `train_vae`.
+    the data's own makes the posterior collapse. `kl_warm_up` and `patience` are as in `train_vae`.
     """
 
     n_components: int = 2
@@ -30,6 +32,7 @@ class VAEEmbedding:
     batch_size: int = 128
     epochs: int = 12
     min_steps: int = 1000
+    kl_warm_up: float = 0.3
     patience: int | None = None
     variance: float | Literal["fitted"] = "fitted"
     device: str = "cpu"
@@ -44,6 +47,8 @@ class VAEEmbedding:
         self._scale = (math.sqrt(X.var(axis=0).mean()) or 1.0) if fitted else 1.0
         hidden = [max(X.shape[1] // 2, self.n_components)] * N_HIDDEN_LAYERS
         self.network_ = VAE(X.shape[1], self.n_components, hidden, self.random_state)
+        if fitted:
+            self._start_informative()
         self.losses_ = train_vae(
             self.network_,
             self._rows(X),
@@ -51,6 +56,7 @@ class VAEEmbedding:
             epochs=max(self.epochs, math.ceil(self.min_steps / math.ceil(len(X) / self.batch_size))),
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
+            kl_warm_up=self.kl_warm_up,
             patience=self.patience,
             device=self.device,
             seed=self.random_state,
@@ -67,12 +73,25 @@ class VAEEmbedding:
         self.active_units_ = int((latent.var(axis=0) > ACTIVE_VARIANCE).sum())
         return latent
 
+    def _start_informative(self) -> None:
+        """Weights that keep the signal's size (He et al. 2015), and narrow posteriors.
+
+        With torch's own start the noise drowns the signal, and most units collapse in the first steps.
+        """
+        generator = torch.Generator().manual_seed(self.random_state)
+        encoder, decoder = list(self.network_.encoder), list(self.network_.decoder)
+        for layer, activation in [*pairwise(encoder), *pairwise(decoder)]:
+            if isinstance(layer, nn.Linear) and isinstance(activation, nn.LeakyReLU):
+                nn.init.kaiming_normal_(layer.weight, activation.negative_slope, generator=generator)
+                nn.init.zeros_(layer.bias)
+        nn.init.constant_(encoder[-1].get_parameter("bias")[self.n_components :], FIRST_LOG_VARIANCE)
+
     def _rows(self, X: np.ndarray) -> Tensor:
         rows = np.subtract(X, self._mean, out=np.empty(X.shape, dtype=np.float32))
         return torch.from_numpy(rows).div_(self._scale)
 
     def _reconstruction_loss(self, decoded: Tensor, batch: Tensor) -> Tensor:
-        error, half = torch.nn.functional.mse_loss(decoded, batch), batch.shape[1] / 2
+        error, half = nn.functional.mse_loss(decoded, batch), batch.shape[1] / 2
         if self.variance == "fitted":
             return half * (error + LEAST_VARIANCE).log()
         return half * error / self.variance

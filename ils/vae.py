@@ -51,6 +51,7 @@ def train_vae(
     batch_size: int = 128,
     learning_rate: float = 3e-3,
     kl_weight: float = 1.0,
+    kl_warm_up: float = 0.0,
     patience: int | None = None,
     device: str = "cpu",
     seed: int = 0,
@@ -61,6 +62,8 @@ def train_vae(
     By default the learning rate rises to `learning_rate` and falls to zero over the `epochs`. With
     `patience` it stays constant, a tenth of the rows is held out, training stops after that many epochs
     without gain on them, the best weights are kept, and the losses returned are the held-out ones.
+    The divergence's weight rises from zero over the first `kl_warm_up` of the training, which keeps
+    latent units from being switched off before the decoder has learnt to use them.
     """
     generator = torch.Generator(device).manual_seed(seed)
     model.to(device)
@@ -69,12 +72,13 @@ def train_vae(
     def shuffled() -> Tensor:
         return torch.randperm(len(rows), generator=generator, device=device)
 
-    def loss_of(batch: Tensor) -> Tensor:
+    def loss_of(batch: Tensor, progress: float = 1.0) -> Tensor:
         mean, log_variance = model.encode(batch)
         deviation = (0.5 * log_variance).exp()
         z = mean + deviation * torch.randn(mean.shape, generator=generator, device=device)
         divergence = (mean.square() + deviation.square() - 1 - log_variance).sum() / (2 * len(batch))
-        return reconstruction_loss(model.decode(z), batch) + kl_weight * divergence
+        weight = kl_weight * min(1, progress / kl_warm_up) if kl_warm_up else kl_weight
+        return reconstruction_loss(model.decode(z), batch) + weight * divergence
 
     if patience is not None:
         n_held_out = math.ceil(VALIDATION_SHARE * len(rows))
@@ -86,12 +90,12 @@ def train_vae(
     for epoch in range(epochs):
         total = torch.zeros((), device=device)
         for step, batch in enumerate(shuffled().tensor_split(n_batches)):
+            progress = (epoch + (step + 0.5) / n_batches) / epochs
             if patience is None:
-                progress = (epoch + (step + 0.5) / n_batches) / epochs
                 share = min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE))
                 optimizer.param_groups[0]["lr"] = learning_rate * share
             optimizer.zero_grad()
-            loss = loss_of(rows[batch])
+            loss = loss_of(rows[batch], progress)
             loss.backward()
             optimizer.step()
             total += loss.detach()
