@@ -1,0 +1,38 @@
+// The two plots for choosing groups. A group is a list of row numbers, so it outlives a change of space.
+ILS.groups = (() => {
+  const { byId } = ILS;
+
+  function start() {
+    for (const name of "ab") {
+      const select = byId(`choose-${name}`);
+      select.onchange = () => ILS.store(`preset-${name}`, { predicted: select.value, at: performance.now() });
+    }
+  }
+
+  /** Dash callback: the group's figure and rows, after a lasso, a choice from its list or a new figure. */
+  function update(figure, selection, preset, rows, id) {
+    const { no_update: unchanged, callback_context: context } = dash_clientside;
+    const name = id.at(-1);
+    const cause = context.triggered[0].prop_id;
+    const isLasso = cause.endsWith("selectedData");
+    // Plotly also reports an empty selection when a new figure removes the lasso's outline.
+    if (!figure || (isLasso && !selection?.lassoPoints)) return [unchanged, unchanged];
+    if (isLasso) {
+      rows = selection.points.map((point) => figure.data[point.curveNumber].customdata[point.pointNumber]);
+      byId(`choose-${name}`).value = rows.length ? "lasso" : "";
+    } else if (cause.startsWith("preset")) {
+      rows = figure.data.find((trace) => String(trace.meta.class) === preset.predicted)?.customdata ?? [];
+    }
+    byId(`count-${name}`).textContent = ILS.count(rows?.length ?? 0, "row");
+
+    const members = new Set(rows);
+    const data = figure.data.map((trace) => ({
+      ...trace,
+      selectedpoints: members.size ? [...trace.customdata.keys()].filter((at) => members.has(trace.customdata[at])) : null,
+    }));
+    const layout = { ...structuredClone(figure.layout), dragmode: "lasso", selectionrevision: performance.now() };
+    return [isLasso ? unchanged : { data, layout }, cause.startsWith("figure") ? unchanged : rows];
+  }
+
+  return { start, update };
+})();

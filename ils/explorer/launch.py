@@ -1,0 +1,138 @@
+"""Opens the explorer from a script or a notebook."""
+
+import errno
+import html
+import socket
+import sys
+import webbrowser
+from contextlib import suppress
+from importlib import import_module
+from ipaddress import ip_address
+from threading import Thread
+from typing import TYPE_CHECKING, Any
+
+from ils.extras import require
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+    from ils.encoding import Groups
+
+DEFAULT_PORT = 8050
+
+
+def explore(
+    model: Any,
+    frame: Any,
+    *,
+    one_hot_groups: "Groups | None" = None,
+    title: str = "Latent-space explorer",
+    description: str | None = None,
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    open_browser: bool | None = None,
+    block: bool | None = None,
+    cache: bool = True,
+) -> "Page":
+    """Serve a page for what-if analysis of `model` on the rows of `frame`.
+
+    After Bodria, Rinzivillo, Fadda, Guidotti, Giannotti and Pedreschi, "Explaining Black Box with visual
+    exploration of Latent Space", EuroVis 2022.
+
+    Parameters
+    ----------
+    model : a fitted classifier, or a function from a frame to probabilities.
+    frame : the rows, as the model takes them and without the target.
+    one_hot_groups : names a group of 0/1 columns that stand for one category.
+    title, description : the page's heading and the line below it.
+    host : the address to listen on. Whoever can reach it can read the table.
+    port : by default 8050, or a free one if that is taken; 0 is any free one.
+    open_browser : by default yes, but for a notebook, which shows the result in its cell.
+    block : whether to serve until Ctrl-C; by default only in a script.
+    cache : whether to keep the trained spaces on disk for the next start.
+    """
+    require("explorer", "dash", "plotly", "shap")
+    from ils.explorer.app import build_app
+    from ils.explorer.scene import Scene
+
+    # Listening first refuses a bad address before any training.
+    with _listen(host, port) as listener:
+        scene = Scene(model, frame, one_hot_groups, cache)
+        description = description or f"{len(scene.frame):,} rows, {len(scene.classes)} classes"
+        page = Page(build_app(scene, title, description).server, listener)
+    # The first row needs shap, which loads while the browser loads the page.
+    Thread(target=import_module, args=["shap"]).start()
+
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "kernel") if open_browser is None else open_browser:
+        Thread(target=webbrowser.open, args=[page.url], daemon=True).start()
+    if shell is None and not hasattr(sys, "ps1") if block is None else block:
+        page.wait()
+    return page
+
+
+class Page:
+    """A running explorer. A notebook shows it in the cell, and a `with` block closes it."""
+
+    def __init__(self, application: "Flask", listener: socket.socket) -> None:
+        from werkzeug.serving import WSGIRequestHandler, make_server
+
+        class QuietHandler(WSGIRequestHandler):
+            def log_request(self, *arguments: Any, **keywords: Any) -> None:
+                pass
+
+        host, port = listener.getsockname()[:2]
+        address = ip_address(host)
+        name = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
+        if address.is_loopback:
+            # Otherwise another site could point its own name at this address and read the table.
+            application.config["TRUSTED_HOSTS"] = [name, "localhost"]
+        self.url = f"http://{name}:{port}/"
+        self._server = make_server(
+            host, port, application, threaded=True, request_handler=QuietHandler, fd=listener.fileno()
+        )
+        self._thread = Thread(target=self._server.serve_forever, args=[0.05], daemon=True)
+        self._thread.start()
+
+    def wait(self) -> None:
+        """Print the address, and serve until Ctrl-C or `close`."""
+        with self, suppress(KeyboardInterrupt):
+            print(f"The explorer is at {self.url} (Ctrl-C stops it)", flush=True)
+            while self._thread.is_alive():
+                self._thread.join(0.5)
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def __enter__(self) -> "Page":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<explorer at {self.url}>"
+
+    def _repr_html_(self) -> str:
+        url = html.escape(self.url)
+        return (
+            f'<iframe src="{url}" title="Explorer" style="width:100%;height:820px;border:0"></iframe>'
+            f'<a href="{url}" target="_blank">Open in a tab</a>'
+        )
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    if port is not None and not 0 <= port <= 65_535:
+        raise ValueError(f"The port must be between 0 and 65535, not {port}.")
+    if not host:
+        raise ValueError("The host is empty. To listen on every address, give 0.0.0.0.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise OSError(f"Cannot listen on {host}: {error.strerror}.") from None
+        if port is not None:
+            raise OSError(f"Port {port} is in use. Choose another, or give none.") from None
+    return _listen(host, 0)

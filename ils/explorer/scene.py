@@ -1,0 +1,160 @@
+"""A table, its black box and the two spaces. Nothing here depends on who is looking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from threading import RLock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ils.chunks import chunks
+from ils.columns import Column
+from ils.counterfactuals.models import BlackBox
+from ils.editing import Editor
+from ils.encoding import Groups, TableEncoder, as_frame
+from ils.explorer.shapley import shapley_vectors
+from ils.explorer.spaces import CvaeSpace, LinearSpace
+
+MAX_DRAWN = 50_000
+MAX_COLUMNS = 1_000
+MAX_CLASSES = 100
+_TRAINING_ROWS = 10_000
+_TRAINING_CELLS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Row:
+    """The table's row at `position`, with `edits` from a column's position to its new code."""
+
+    position: int
+    edits: Mapping[int, float]
+
+
+class Scene:
+    def __init__(
+        self, model: Any, frame: Any, one_hot_groups: Groups | None = None, cache: bool = True
+    ) -> None:
+        self.model, self.frame = model, as_frame(frame)
+        if len(self.frame) < 2:
+            raise ValueError(f"The explorer needs at least 2 rows, and the table has {len(self.frame)}.")
+        if self.frame.shape[1] > MAX_COLUMNS:
+            raise ValueError(
+                f"The table has {self.frame.shape[1]:,} columns; the explorer's limit is {MAX_COLUMNS:,}."
+            )
+        self.encoder = TableEncoder(one_hot_groups=one_hot_groups).fit(self.frame)
+        self.columns = self.encoder.columns_
+        self._black_box = BlackBox(model, self.frame)
+        self.classes = list(self._black_box.classes)
+        check_classes(len(self.classes))
+        # Requests arrive on many threads, and a user's model need not be safe for that.
+        self.model_lock = RLock()
+
+        codes = self.encoder.codes(self.frame)
+        self.reference = np.array([_typical(*pair) for pair in zip(self.columns, codes.T, strict=True)])
+        self.drawn = sample_rows(len(codes), MAX_DRAWN)
+        self.codes, shown = codes[self.drawn], self.frame.iloc[self.drawn]
+        self.probabilities, self.predicted = self.classify(shown)
+        self._reference_row = self.encoder.frame(self.reference[None], like=self.frame)
+        self.reads_other_columns = self._reacts_to_other_columns()
+
+        width = self.encoder.n_features_
+        fitted = sample_rows(len(self.codes), min(_TRAINING_ROWS, _TRAINING_CELLS // width))
+        features = self.encoder.encode(self.codes[fitted])
+        self._linear = LinearSpace(features, self.predicted[fitted], cache)
+        self.spaces: dict[str, CvaeSpace | LinearSpace] = {
+            "cvae": CvaeSpace(features, self.probabilities[fitted], cache),
+            "ils": self._linear,
+        }
+        self.expected = {name: self.locate(name, self._reference_row)[0] for name in self.spaces}
+
+    def classify(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' probabilities, and the positions of their predicted classes."""
+        with self.model_lock:
+            return self._black_box.predict_proba(rows), self._black_box.predict(rows)
+
+    def cells(self, row: Row) -> pd.DataFrame:
+        """`row` as a frame of one row, in the table's dtypes."""
+        edited, codes = np.array(list(row.edits), dtype=np.intp), np.array(list(row.edits.values()), float)
+        editor = Editor(self.frame.iloc[[row.position]], self.encoder)
+        return editor.frame(np.zeros(1, dtype=np.intp), np.zeros_like(edited), edited, codes)
+
+    def locate(self, space: str, rows: pd.DataFrame) -> np.ndarray:
+        return self.positions(space, self.encoder.codes(rows), self._probabilities(rows))
+
+    def positions(self, space: str, codes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        parts = chunks(len(codes), self.encoder.n_features_)
+        place = self.spaces[space].positions
+        return np.vstack([place(self.encoder.encode(codes[part]), probabilities[part]) for part in parts])
+
+    def points(self, space: str) -> np.ndarray:
+        """The positions of the rows that are drawn."""
+        return self.positions(space, self.codes, self.probabilities)
+
+    def vectors(self, space: str, cells: pd.DataFrame) -> np.ndarray:
+        """What each column adds to the expected point; last, what the columns without a control add."""
+        codes = self.encoder.codes(cells)[0]
+        vectors = np.zeros((len(codes) + 1, 2))
+        if space == "ils":
+            own, typical = self.encoder.encode(np.array([codes, self.reference]))
+            offsets = (own - typical)[:, None] * self._linear.components.T
+            vectors[:-1] = np.add.reduceat(offsets, self.encoder.gather("first_feature"))
+            return vectors
+
+        # A column at its reference value adds nothing, so it need not play.
+        players = np.flatnonzero(np.append(differ(codes, self.reference), self.reads_other_columns))
+        editor = Editor(self._beside_reference(cells) if self.reads_other_columns else cells, self.encoder)
+
+        def position(present: np.ndarray) -> np.ndarray:
+            absent = np.zeros((len(present), len(vectors)), dtype=bool)
+            absent[:, players] = ~present
+            at, column = np.nonzero(absent[:, :-1])
+            mixed = editor.frame(absent[:, -1].astype(np.intp), at, column, self.reference[column])
+            mixed_codes = np.where(absent[:, :-1], self.reference, codes)
+            return self.positions(space, mixed_codes, self._probabilities(mixed))
+
+        vectors[players] = shapley_vectors(position, len(players))
+        return vectors
+
+    def _probabilities(self, rows: pd.DataFrame) -> np.ndarray:
+        with self.model_lock:
+            return self._black_box.predict_proba(rows)
+
+    def _beside_reference(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`rows`, then the same rows with the reference's identifiers and free text."""
+        blanked = rows.copy()
+        for name in self.encoder.ignored_:
+            blanked[name] = self._reference_row[name].array.repeat(len(rows))
+        return pd.concat([rows, blanked], ignore_index=True)
+
+    def _reacts_to_other_columns(self) -> bool:
+        if not self.encoder.ignored_:
+            return False
+        own, blanked = np.split(self._probabilities(self._beside_reference(self.frame.iloc[self.drawn])), 2)
+        return not np.allclose(own, blanked, rtol=0, atol=1e-9)
+
+
+def check_classes(count: int) -> None:
+    if not 2 <= count <= MAX_CLASSES:
+        raise ValueError(f"The explorer shows 2 to {MAX_CLASSES} classes, but there are {count:,}.")
+
+
+def sample_rows(rows: int, most: int) -> np.ndarray:
+    """The positions of every row, or of a fixed random sample of `most`, in order."""
+    return np.sort(np.random.default_rng(0).choice(rows, min(rows, most), replace=False))
+
+
+def differ(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return (codes != others) & ~(np.isnan(codes) & np.isnan(others))
+
+
+def _typical(column: Column, codes: np.ndarray) -> float:
+    """The most frequent level, or the mean at the column's precision, since a model may need integers."""
+    if column.has_levels:
+        levels, counts = np.unique(codes, return_counts=True)
+        return float(levels[counts.argmax()])
+    present = codes[~np.isnan(codes)]
+    if not len(present):
+        return np.nan
+    mean = np.round(present.mean() / column.step) * column.step
+    return float(np.clip(mean, column.low, column.high))
