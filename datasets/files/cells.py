@@ -17,7 +17,7 @@ from ilsbench.datasets.files.spelling import Spelling
 from ilsbench.datasets.files.workbook import read_workbook
 
 MAX_FILE_BYTES = 4_000_000_000
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _PARQUET = (".parquet", ".pq")
 
 

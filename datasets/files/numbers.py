@@ -29,7 +29,9 @@ def plain_numbers(cells: pa.Array) -> np.ndarray | None:
 
 def are_codes(cells: pa.Array) -> bool:
     """Whether digits would be lost as a number: leading zeros, or more than a float holds."""
-    return pc.match_substring_regex(cells, _CODE).true_count > 0
+    lengths = pc.binary_length(cells)
+    suspects = pc.or_(pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)), pc.greater(lengths, 15))
+    return pc.match_substring_regex(cells.filter(suspects), _CODE).true_count > 0
 
 
 def number_readings(texts: pa.Array) -> dict[str, np.ndarray]:

@@ -55,7 +55,7 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
             elif column.kind == "number":
                 read = read.astype(float)
             elif column.kind == "duration":
-                read = pd.to_timedelta(read)
+                read = pd.Series(column.values(column.read(read)))
             features[name] = read
     others = {
         name: pd.arrays.ArrowExtensionArray(column)

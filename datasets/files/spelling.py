@@ -34,7 +34,7 @@ def tidy(text: str) -> str:
 
 def loose(text: Any) -> str:
     """What two spellings of a name share. The apostrophe is the one that guards our CSV against formulas."""
-    return tidy(unicodedata.normalize("NFKC", str(text))).casefold().removeprefix("'")
+    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold().removeprefix("'")
 
 
 class Lookup:

@@ -26,7 +26,9 @@ def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> pa.T
         ) from None
 
     heads = {
-        title: [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)]
+        title: [
+            [_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
+        ]
         for title, sheet in sheets.items()
     }
     title, position = find_header(heads, wanted)

@@ -1,0 +1,175 @@
+"""A file as people save it gives the table that a clean one gives."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+from ilsbench.datasets.files import read_training_table
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def loans(seed=0, rows=60):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "id": [f"{number:05d}" for number in random.permutation(900)[:rows]],
+            "age": random.integers(18, 70, rows),
+            "income": random.uniform(-9_000, 90_000, rows).round(2),
+            "housing": random.choice(["own", "None", "NA", "café, €"], rows),
+            "zip": random.choice(["00123", "04500", "10001"], rows),
+            "opened": (np.datetime64("2020-01-01") + random.integers(0, 900, rows)).astype("datetime64[us]"),
+            "member": random.random(rows) < 0.5,
+            "approved": random.choice(["yes", "no"], rows),
+        }
+    )
+    frame.loc[[3, 9], "income"] = np.nan
+    return frame
+
+
+def assert_reads_as(path, frame, **options):
+    table = read_training_table(path, "approved", **options)
+    assert_frame_equal(table.features, frame.drop(columns=["id", "approved"]), check_exact=True)
+    assert_series_equal(table.target, frame["approved"])
+    assert table.left_out == {"id": "identifier"}
+
+
+def csv(frame, **settings):
+    return frame.to_csv(index=False, **settings)
+
+
+def with_income(frame, spell):
+    return frame.assign(income=frame["income"].map(spell, na_action="ignore"))
+
+
+SPELLINGS = {
+    "clean": csv,
+    "tabs": lambda frame: csv(frame, sep="\t"),
+    "semicolons and decimal commas": lambda frame: csv(frame, sep=";", decimal=","),
+    "quoted decimal commas": lambda frame: csv(frame, decimal=","),
+    "CRLF": lambda frame: csv(frame, lineterminator="\r\n"),
+    "CR": lambda frame: csv(frame, lineterminator="\r"),
+    "mixed line ends": lambda frame: csv(frame).replace("\n", "\r\n", 9),
+    "padded title": lambda frame: "Loans;;;;;;;\n;;;;;;;\n" + csv(frame, sep=";"),
+    "details that name the target": lambda frame: 'approved\n"Two\nlines"\nTarget,approved\n\n' + csv(frame),
+    "separator line": lambda frame: "sep=;\n" + csv(frame, sep=";"),
+    "empty rows": lambda frame: csv(frame).replace("\n", "\n\n  \n,,\n", 5) + ",,,,,,,\n,,,,,,,",
+    "empty last column": lambda frame: csv(frame).replace("\n", ",\n"),
+    "stray spaces": lambda frame: csv(frame, sep=";").replace(";", " ; ").replace("\n", "\u00a0\n"),
+    "decomposed accents": lambda frame: csv(frame).replace("é", "e\u0301", 3),
+    "upper-case booleans": lambda frame: csv(frame).replace("True", "TRUE").replace("False", "false"),
+    **{
+        f"{mark} among numbers": lambda frame, mark=mark: csv(frame, na_rep=mark)
+        for mark in ("NA", "?", "#N/A")
+    },
+    "thousands commas": lambda frame: csv(with_income(frame, "{:,.2f}".format)),
+    "thousands points": lambda frame: csv(
+        with_income(frame, lambda x: f"{x:_.2f} €".replace(".", ",").replace("_", ".")), sep=";"
+    ),
+    "accountants": lambda frame: csv(
+        with_income(frame, lambda x: f"(${-x:,.2f})" if x < 0 else f"${x:,.2f}")
+    ),
+    "minus signs": lambda frame: csv(with_income(frame, lambda x: str(x).replace("-", "−"))),
+    **{
+        f"dates as {form}": lambda frame, form=form: csv(frame, date_format=form)
+        for form in (
+            "%d/%m/%Y",
+            "%m/%d/%Y",
+            "%d.%m.%Y",
+            "%Y/%m/%d",
+            "%d %b %Y",
+            "%B %d, %Y",
+            "%m/%d/%Y %I:%M %p",
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_spelling_does_not_matter(tmp_path, spelling, seed):
+    path = tmp_path / "loans [1]*.csv"
+    path.write_bytes(SPELLINGS[spelling](loans(seed)).encode())
+    assert_reads_as(path, loans(seed))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encoding_does_not_matter(tmp_path, encoding):
+    path = tmp_path / "loans.csv"
+    path.write_bytes(csv(loans(), sep="\t", lineterminator="\r\n").encode(encoding))
+    assert_reads_as(path, loans())
+
+
+def test_another_encoding_is_named_by_a_flag(tmp_path):
+    path = tmp_path / "loans.csv"
+    frame = loans().replace({"housing": {"café, €": "дом"}})
+    path.write_bytes(csv(frame).encode("cp1251"))
+    assert_reads_as(path, frame, encoding="cp1251")
+
+
+def test_parquet_and_xlsx_read_as_csv_does(tmp_path):
+    loans().to_parquet(tmp_path / "loans.parquet")
+    loans().to_excel(tmp_path / "loans.XLSX", engine="openpyxl", index=False, startrow=2, startcol=1)
+    assert_reads_as(tmp_path / "loans.parquet", loans())
+    assert_reads_as(tmp_path / "loans.XLSX", loans())
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    grades = pd.Categorical(["low", "high", "mid"] * 20, ["low", "mid", "high"], ordered=True)
+    frame = loans().assign(grade=grades, wait=pd.to_timedelta(np.arange(60) % 7, "D"), tags=[[1]] * 60)
+    frame.set_index("id").to_parquet(tmp_path / "loans.parquet")
+    table = read_training_table(tmp_path / "loans.parquet", "approved")
+    assert_frame_equal(table.features[["grade", "wait"]], frame[["grade", "wait"]])
+    assert table.left_out == {"tags": "lists or bytes", "id": "identifier"}
+
+
+def test_the_sheet_with_the_target_is_read_and_two_such_need_a_flag(tmp_path):
+    path = tmp_path / "loans.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["approved", "means paid out"]}).to_excel(
+            book, sheet_name="Notes", index=False
+        )
+        loans(0).to_excel(book, sheet_name="2020", index=False)
+        book.book.create_sheet("Empty")
+    assert_reads_as(path, loans(0))
+    with pd.ExcelWriter(path, mode="a") as book:
+        loans(1).to_excel(book, sheet_name="2021", index=False)
+    with pytest.raises(ValueError, match=r"'2020', '2021'.*--sheet"):
+        read_training_table(path, "approved")
+    assert_reads_as(path, loans(1), sheet="2021")
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    book = Workbook()
+    for row in [["region", "y"], ["north", "a"], [None, "b"], ["south", "a"], [None, "b"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "merged.xlsx")
+    regions = read_training_table(tmp_path / "merged.xlsx", "y").features["region"]
+    assert regions.fillna("").tolist() == ["north", "north", "south", ""]
+
+
+def test_rows_that_are_left_out_are_named(tmp_path):
+    path = tmp_path / "loans.csv"
+    header, *lines = csv(loans()).splitlines(keepends=True)
+    path.write_text(
+        "".join([header, ",years,EUR,,,,,\n", *lines, "Total,2500,1e6,,,,,31\n"]), encoding="utf-8"
+    )
+    with pytest.warns(UserWarning) as notes:
+        assert_reads_as(path, loans())
+    assert [str(note.message) for note in notes] == [
+        "Left out the last row, which begins with 'Total'.",
+        "Left out 1 of 61 rows, which have no 'approved': row 1 below the header.",
+    ]
+
+
+def test_a_class_may_have_the_name_of_the_target(tmp_path):
+    path = tmp_path / "mail.csv"
+    path.write_text(
+        ",length,spam\n" + "".join(f"{i},{i % 7},{'spam' if i % 2 else 'ham'}\n" for i in range(30))
+    )
+    table = read_training_table(path, "spam")
+    assert table.target.tolist() == ["ham", "spam"] * 15
+    assert table.left_out == {"unnamed column 1": "identifier"}
