@@ -30,6 +30,9 @@ bench: install
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
+check-install: install
+	$(BIN)/python tests/check_install.py
+
 # mypy cannot follow pyproject's package-dir mapping, so it reads the harness through links.
 lint: install
 	$(BIN)/ruff check .

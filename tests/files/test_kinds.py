@@ -102,7 +102,7 @@ def test_a_word_among_numbers_is_refused_until_a_flag_explains_it(read):
 
 
 def test_a_day_that_does_not_exist_is_refused(read):
-    with pytest.raises(ValueError, match="row 20 .*'2023-02-29' is not a date"):
+    with pytest.raises(ValueError, match=r"row 20 .*'2023-02-29' is not a date"):
         read({"x": [f"2023-02-{day}" for day in range(10, 30)]})
 
 
