@@ -1,4 +1,4 @@
 _target_: ilsbench.baselines.greedy_scan.GreedyScan
 grid: 20
-max_changes: 10
+max_changes: 30
 max_rows: 30

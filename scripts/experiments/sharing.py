@@ -5,6 +5,8 @@ from functools import wraps
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
+import pandas as pd
 from hydra.utils import instantiate
 
 from ils.encoding import TableEncoder
@@ -51,3 +53,22 @@ def keep_last(make: Callable[..., T]) -> Callable[..., T]:
         return kept[key]
 
     return remembered
+
+
+def first_rows(rows: pd.DataFrame, *limits: int | None) -> pd.DataFrame:
+    return rows.iloc[: min([len(rows), *(limit for limit in limits if limit is not None)])]
+
+
+def runner_up(predicted: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Each row's likeliest class but the predicted one: with two classes, the other."""
+    is_own = np.arange(probabilities.shape[1]) == predicted[:, None]
+    return np.where(is_own, -1, probabilities).argmax(axis=1)
+
+
+def toy_split() -> Split:
+    """A small table on which to compile a timed search."""
+    numbers = np.random.default_rng(0).random((120, 3))
+    rows = pd.DataFrame(numbers, columns=["a", "b", "c"])
+    rows["d"] = pd.Categorical(np.resize(["x", "y", "z"], len(rows)))
+    labels = np.where(numbers[:, 0] > 0.5, "high", "low")
+    return Split("toy", rows.iloc[2:], rows.iloc[:2], labels[2:], labels[:2])

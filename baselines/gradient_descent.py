@@ -1,0 +1,42 @@
+"""The paper's gradient baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilsbench.baselines.latent_model import LatentModel
+
+# torch's defaults for Adam.
+DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
+
+
+@dataclass
+class GradientDescent:
+    """Adam on every feature, towards the target class's latent mean, until the prediction is the target.
+
+    All rows move at once, each with moments of its own, and a row leaves the batch when it is done.
+    """
+
+    learning_rate: float = 1e-3
+    max_steps: int = 5000
+
+    def search(self, model: LatentModel, rows: np.ndarray, targets: np.ndarray, seed: int) -> np.ndarray:
+        answers = rows.copy()
+        live, points = np.arange(len(rows)), rows.copy()
+        moment, square_moment = np.zeros_like(rows), np.zeros_like(rows)
+        for step in range(1, self.max_steps + 2):
+            latent = model.project(points)
+            done = model.classify(latent) == targets[live]
+            if done.any():
+                answers[live[done]] = points[done]
+                state = (live, points, latent, moment, square_moment)
+                live, points, latent, moment, square_moment = (part[~done] for part in state)
+                if not len(live):
+                    break
+            # Of the mean squared difference over the latent dimensions.
+            gradient = (2 / latent.shape[1] * (latent - model.class_means[targets[live]])) @ model.components
+            moment += (1 - DECAY) * (gradient - moment)
+            square_moment += (1 - SQUARE_DECAY) * (np.square(gradient) - square_moment)
+            spread = np.sqrt(square_moment / (1 - SQUARE_DECAY**step)) + EPSILON
+            points -= self.learning_rate / (1 - DECAY**step) * moment / spread
+        return answers
