@@ -42,6 +42,13 @@ def unknown_name(argument: str, name: Any, choices: Iterable[Any], what: str = "
     return ValueError(f"{argument}: there is no {what} {name!r}. {hint}")
 
 
+def refuse_absent(names: Sequence[Hashable], frame: pd.DataFrame) -> None:
+    present = set(frame.columns.tolist())
+    absent = [repr(name) for name in names if name not in present]
+    if absent:
+        raise ValueError(f"The table lacks columns that the model needs: {', '.join(absent[:12])}.")
+
+
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Encode numbers, dates, durations, booleans and categories, with missing values and unseen levels.
 
@@ -113,9 +120,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self._has_levels, self._has_missing = self.gather("has_levels"), self.gather("has_missing")
         self._last = np.append(self._first[1:], self.n_features_) - 1
         bottom = np.where((self.gather("kind") == "number") & (self.scaling == "shared"), 0.0, -1.0)
-        self._scale = np.divide(1 - bottom, high - low, out=np.zeros(len(low)), where=high > low)
+        self.scale_ = np.divide(1 - bottom, high - low, out=np.zeros(len(low)), where=high > low)
         self.baseline_ = np.zeros(self.n_features_)
-        at_median = np.where(high > low, bottom + (self._median - low) * self._scale, 0.0)
+        at_median = np.where(high > low, bottom + (self._median - low) * self.scale_, 0.0)
         self.baseline_[self._first] = np.where(self._one_hot, 0.0, at_median)
         return self
 
@@ -129,12 +136,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def codes(self, X: Any) -> np.ndarray:
         """One code a cell, in the order of `columns_`. Do not write to the result: it may be a view."""
         frame = as_frame(X)
-        present = set(frame.columns.tolist())
-        absent = [name for column in self.columns_ for name in column.sources if name not in present]
-        if absent:
-            raise ValueError(
-                f"The table lacks columns that the model needs: {', '.join(map(repr, absent[:12]))}."
-            )
+        refuse_absent([name for column in self.columns_ for name in column.sources], frame)
         is_number = [column.kind == "number" for column in self.columns_]
         names = [column.name for column in self.columns_ if column.kind == "number"]
         numbers = _read_numbers(frame, names)
@@ -157,20 +159,25 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         one_hot = self._one_hot[columns]
         level = np.where(one_hot & known, codes, 0).astype(np.intp)
         feature = np.where(missing, self._last[columns], self._first[columns] + level)
-        amount = np.where(one_hot, 1.0, (codes - self._median[columns]) * self._scale[columns])
+        amount = np.where(one_hot, 1.0, (codes - self._median[columns]) * self.scale_[columns])
         return feature, np.where(known, amount, missing & self._has_missing[columns])
 
-    def encode(self, codes: np.ndarray) -> np.ndarray:
-        features = np.zeros((len(codes), self.n_features_))
+    def encode(self, codes: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        features = np.zeros((len(codes), self.n_features_), dtype)
         all_plain = self.n_features_ == len(self.columns_) and not self._has_levels.any()
         for part in chunks(len(codes), self.n_features_, 1 << 16):
             if all_plain and not np.isnan(codes[part]).any():
-                features[part] = (codes[part] - self._median) * self._scale
+                features[part] = (codes[part] - self._median) * self.scale_
             else:
                 feature, amount = self.activations(np.arange(len(self.columns_)), codes[part])
                 np.put_along_axis(features[part], feature, amount, axis=1)
             features[part] += self.baseline_
         return features
+
+    def energy(self, features: np.ndarray) -> np.ndarray:
+        """Each feature's mean squared distance from `baseline_`."""
+        parts = (features[part] - self.baseline_ for part in chunks(*features.shape, 1 << 16))
+        return np.sum([np.einsum("ij,ij->j", part, part) for part in parts], axis=0) / len(features)
 
     def frame(self, codes: np.ndarray, like: pd.DataFrame) -> pd.DataFrame:
         """Rows with these codes, in the dtypes of `like`; a column left out repeats its first cell."""

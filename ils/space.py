@@ -95,7 +95,7 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self._project(validate_data(self, X, dtype=_DTYPES, reset=False))
+        return self.project(validate_data(self, X, dtype=_DTYPES, reset=False))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the loss a row of `X`, in blocks of 512 rows and without labels: higher is better."""
@@ -108,7 +108,12 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             total += Divergence(rows.contiguous(), _SCORE_BLOCK)(weights)[0] * len(block)
         return -total / len(X)
 
-    def _project(self, X: np.ndarray) -> np.ndarray:
+    def seed(self) -> int:
+        state = self.random_state
+        return int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
+
+    def project(self, X: np.ndarray) -> np.ndarray:
+        """`transform` without its checks."""
         latent = np.empty((len(X), len(self.components_)))
         for part in chunks(*X.shape, 1 << 18):
             np.matmul(X[part] - self.mean_, self.components_.T, out=latent[part])
@@ -134,8 +139,7 @@ class Problem:
         device = torch.device(settings.device)
         if device.type == "cuda" and not torch.cuda.is_available():
             raise ValueError(f"device={settings.device!r}, but this build of torch finds no CUDA device.")
-        seed = settings.random_state
-        self._seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
+        self._seed = settings.seed()
         self._mean = X.mean(axis=0, dtype=float)
         self._prepared = prepare(X, settings.sigma, np.random.default_rng(self._seed), device)
         self._labels = None if labels is None else torch.from_numpy(labels[self._prepared.order]).to(device)

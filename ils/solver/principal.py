@@ -34,7 +34,7 @@ def principal_axes(rows: torch.Tensor, wanted: int, seed: int) -> tuple[torch.Te
 
 def _spectrum(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     count, width = matrix.shape
-    # A product's rounding is relative to its own two columns, so float32 keeps small columns beside large ones.
+    # Rounding is relative to a product's own two columns, so float32 keeps small columns beside large.
     dtype = torch.float64 if count * width * width < _CHEAP_PRODUCT else torch.float32
     gram = torch.zeros(width, width, dtype=torch.float64, device=matrix.device)
     for part in chunks(count, width, 1 << 22):

@@ -1,0 +1,78 @@
+"""Between the user's terms and the search's: targets, the list of changes, and reasons."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ils.columns import Column
+from ils.counterfactuals.probes import differs
+from ils.counterfactuals.puzzle import Drafts, Puzzle
+
+
+def wanted_classes(target: Any, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """(rows, classes): true for the classes that would do."""
+    every = np.arange(len(classes))
+    if target is None:
+        return every != predicted[:, None]
+    targets = list(target) if pd.api.types.is_list_like(target) else [target]
+    if pd.api.types.is_list_like(target) and len(targets) != len(predicted):
+        raise ValueError(
+            f"target lists {len(targets)} classes for {len(predicted)} rows. Give one, or one a row."
+        )
+    places = {label: at for at, label in enumerate(classes.tolist())}
+    for label in targets:
+        if label not in places:
+            listed = ", ".join(map(repr, list(places)[:30]))
+            raise ValueError(f"target: there is no class {label!r}. The classes are: {listed}.")
+    return every == np.broadcast_to([places[label] for label in targets], predicted.shape)[:, None]
+
+
+def list_changes(
+    columns: list[Column],
+    rows: pd.DataFrame,
+    edited: pd.DataFrame,
+    codes: np.ndarray,
+    drafts: Drafts,
+    answer: np.ndarray,
+) -> pd.DataFrame:
+    at, place = np.nonzero(differs(drafts.codes, codes[drafts.task]))
+    row = drafts.task[at]
+    names = np.fromiter((column.name for column in columns), dtype=object)
+    before, after = np.empty(len(at), dtype=object), np.empty(len(at), dtype=object)
+    # Codes of float64 and whole numbers are the values themselves, which spares a wide table's lookups.
+    dtypes = dict(zip(rows.columns.tolist(), rows.dtypes.tolist(), strict=True))
+    order = np.argsort(place, kind="stable")
+    changed, starts = np.unique(place[order], return_index=True)
+    for position, lines in zip(changed.tolist(), np.split(order, starts[1:]), strict=False):
+        column = columns[position]
+        pair = codes[row[lines], position], drafts.codes[at[lines], position]
+        if column.is_group or (column.kind == "number" and dtypes[column.name] == np.float64):
+            before[lines], after[lines] = map(column.values, pair)
+        elif column.kind == "number" and dtypes[column.name] in (np.uint8, np.int32):
+            before[lines], after[lines] = (side.astype(int) for side in pair)
+        else:
+            before[lines] = np.fromiter(rows[column.name].array.take(row[lines]), dtype=object)
+            after[lines] = np.fromiter(edited[column.name].array.take(at[lines]), dtype=object)
+    cells = {"column": names[place], "before": before, "after": after}
+    as_they_are = {name: pd.Series(values, dtype=object) for name, values in cells.items()}
+    return pd.DataFrame({"row": row, "answer": answer[at], **as_they_are})
+
+
+def reason_for(puzzle: Puzzle, task: int, blocked: np.ndarray, columns: list[Column], search: str) -> str:
+    if blocked.any():
+        name = columns[blocked.argmax()].name
+        return f"{name!r} is outside its range, and no change that is allowed brings it inside."
+    forced = differs(puzzle.start[task], puzzle.original[task]).sum()
+    if forced > puzzle.max_changes:
+        return f"The ranges alone force {forced} changes, and max_changes is {puzzle.max_changes}."
+    if not puzzle.free[task].any():
+        return "The constraints let no column change."
+    if not puzzle.wanted[puzzle.row[task], puzzle.donors.predicted].any():
+        return "No change that was tried reaches the target, which the model predicts for no training row."
+    within = f" within max_changes={puzzle.max_changes}" if puzzle.max_changes < len(columns) else ""
+    if search == "paper":
+        return f'Algorithm 4 did not reach the target{within}. The default, search="sparse", may.'
+    free = [repr(columns[at].name) for at in np.flatnonzero(puzzle.free[task])[:6]]
+    which = f"of {', '.join(free)}" if len(free) <= 5 else "that the constraints allow"
+    return f"No change {which} was found to reach the target{within}."

@@ -1,0 +1,55 @@
+"""Where each class lies in the latent space."""
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from ils.neighbours import NearestRows
+
+_CLUSTERS = 5
+
+
+class Landscape:
+    """Latent rows, by class. `classes` holds positions below `n_classes`; a class may have no rows."""
+
+    def __init__(self, latent: np.ndarray, classes: np.ndarray, n_classes: int) -> None:
+        self._indexes = {at: NearestRows(latent[classes == at]) for at in np.unique(classes).tolist()}
+        self._n_classes = n_classes
+        self._centroids: dict[int, np.ndarray] = {}
+
+    def members(self) -> dict[int, np.ndarray]:
+        return {at: index.points for at, index in self._indexes.items()}
+
+    def distances(self, latent: np.ndarray, count: int) -> np.ndarray:
+        """(rows, classes, count): the distances to each class's nearest rows, infinite past its last."""
+        distances = np.full((len(latent), self._n_classes, count), np.inf)
+        for at, index in self._indexes.items():
+            available = min(count, len(index.points))
+            distances[:, at, :available] = index.query(latent, available)[0]
+        return distances
+
+    def directions(self, latent: np.ndarray, wanted: np.ndarray, count: int) -> np.ndarray:
+        """From the middle of the nearest rows of an unwanted class to that of a wanted one."""
+        middles = np.repeat(latent[:, None], self._n_classes, axis=1)
+        reach = np.full(wanted.shape, np.finfo(float).max)
+        for at, index in self._indexes.items():
+            distances, positions = index.query(latent, min(count, len(index.points)))
+            middles[:, at], reach[:, at] = index.points[positions].mean(axis=1), distances.mean(axis=1)
+        toward, away = (np.where(side, reach, np.inf).argmin(axis=1) for side in (wanted, ~wanted))
+        return middles[np.arange(len(latent)), toward] - middles[np.arange(len(latent)), away]
+
+    def nearest_centroids(self, latent: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Each row's nearest k-means centroid in a wanted class, or NaN if no such class has rows."""
+        aims, least = np.full(latent.shape, np.nan), np.full(len(latent), np.inf)
+        for at in self._indexes:
+            for centroid in self.centroids(at) if wanted[:, at].any() else ():
+                squares = np.square(latent - centroid).sum(axis=1)
+                nearer = wanted[:, at] & (squares < least)
+                aims[nearer], least[nearer] = centroid, squares[nearer]
+        return aims
+
+    def centroids(self, at: int) -> np.ndarray:
+        if at not in self._centroids:
+            points = self._indexes[at].points
+            clusters = min(_CLUSTERS, len(np.unique(points[:1024].round(9), axis=0)))
+            self._centroids[at] = KMeans(clusters, random_state=0).fit(points).cluster_centers_
+        return self._centroids[at]

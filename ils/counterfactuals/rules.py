@@ -1,0 +1,101 @@
+"""Which changes are allowed, and what they cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ils.counterfactuals.constraints import Constraints
+from ils.counterfactuals.lattice import EVERY, Lattice
+from ils.counterfactuals.probes import differs
+from ils.encoding import TableEncoder
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Values to try, sorted by column."""
+
+    column: np.ndarray
+    value: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+
+class Rules:
+    """A changed cell lies on the lattice, within the training range and the user's constraints."""
+
+    def __init__(self, encoder: TableEncoder, lattice: Lattice, constraints: Constraints) -> None:
+        self.lattice, self.constraints = lattice, constraints
+        self.has_levels = encoder.gather("has_levels")
+        self.is_ordered = encoder.gather("kind") != "category"
+        self._median = encoder.gather("median")
+        low, high = encoder.gather("low"), encoder.gather("high")
+        self._span = np.where(high > low, high - low, 1.0)
+        # A range that misses the training range offers its own nearest end.
+        ends = [np.clip(end, constraints.low, constraints.high) for end in (low, high)]
+        first = np.minimum(lattice.at_least(EVERY, ends[0]), lattice.at_most(EVERY, constraints.high))
+        last = np.maximum(lattice.at_most(EVERY, ends[1]), lattice.at_least(EVERY, constraints.low))
+        self.first = np.maximum(first, lattice.at_least(EVERY, np.maximum(constraints.low, lattice.least)))
+        self.last = np.minimum(last, lattice.at_most(EVERY, np.minimum(constraints.high, lattice.most)))
+        self.last[[column.has_levels and not column.levels for column in encoder.columns_]] = -1
+        for at, levels in constraints.levels.items():
+            self.first[at], self.last[at] = levels[0], levels[-1]
+        self.movable = ~constraints.frozen & (self.first <= self.last)
+
+    def moves(self, size: int) -> Moves:
+        """Every allowed level, and up to `size` evenly spaced values of each other column."""
+        numbers = np.flatnonzero(self.movable & ~self.has_levels)
+        points = np.linspace(self.first[numbers], self.last[numbers], size, axis=1).round()
+        line, place = np.nonzero(np.diff(points, prepend=-np.inf))
+        columns, values = [numbers[line]], [self.lattice.value(numbers[line], points[line, place])]
+        for at in np.flatnonzero(self.movable & self.has_levels).tolist():
+            values.append(self.constraints.levels.get(at, np.arange(self.last[at] + 1)))
+            columns.append(np.full(len(values[-1]), at))
+        order = np.argsort(np.concatenate(columns), kind="stable")
+        return Moves(np.concatenate(columns)[order], np.concatenate(values)[order])
+
+    def prepare(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows moved into their ranges, the cells that may change, and those that must but cannot."""
+        forced, unknown = self.breaks_range(codes), self.is_unknown(codes)
+        # Nothing is above or below an unknown value.
+        free = self.movable & (forced | ~(unknown & (self.constraints.direction != 0)))
+        if not forced.any():
+            return codes, free, forced
+        start = np.where(forced, self.nearest_allowed(codes), codes)
+        allowed = free & (unknown | self.allows(np.arange(codes.shape[1]), codes, start))
+        return start, free, forced & ~allowed
+
+    def allows(self, column: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """Whether a change to a value between `first` and `last` keeps the directions and lists of levels."""
+        allowed = ~((after - before) * self.constraints.direction[column] < 0)
+        for at, levels in self.constraints.levels.items():
+            allowed &= (column != at) | np.isin(after, levels)
+        return allowed
+
+    def is_unknown(self, codes: np.ndarray) -> np.ndarray:
+        return np.isnan(codes) | (self.has_levels & (codes < 0))
+
+    def breaks_range(self, codes: np.ndarray) -> np.ndarray:
+        limits = self.constraints
+        outside = limits.ranged & ~((codes >= limits.low) & (codes <= limits.high))
+        for at, levels in limits.levels.items():
+            outside[:, at] = ~np.isin(codes[:, at], levels)
+        return outside
+
+    def nearest_allowed(self, codes: np.ndarray) -> np.ndarray:
+        """Each cell moved to the nearest value that a change may give it; unknown cells to the median."""
+        points = self.lattice.nearest(EVERY, np.where(self.is_unknown(codes), self._median, codes))
+        values = self.lattice.value(EVERY, np.clip(points, self.first, self.last))
+        for at, levels in self.constraints.levels.items():
+            falls = self.constraints.direction[at] < 0
+            place = np.searchsorted(levels, values[:, at], "right" if falls else "left") - falls
+            values[:, at] = levels.take(place, mode="clip")
+        return values
+
+    def distance(self, column: np.ndarray | slice, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """The share of the training range that a change covers: 1 for a category or a missing value."""
+        share = np.where(self.is_ordered[column], np.abs(after - before) / self._span[column], 1.0)
+        return np.where(differs(before, after), np.where(np.isnan(share), 1.0, share), 0.0)
+
+    def price(self, column: np.ndarray | slice, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        return self.constraints.cost[column] * (differs(before, after) + self.distance(column, before, after))

@@ -1,0 +1,80 @@
+"""The sparse search: the fewest changed columns, then the lowest price."""
+
+import numpy as np
+
+from ils.counterfactuals.borrow import borrow
+from ils.counterfactuals.climb import Climber
+from ils.counterfactuals.probes import rank_within
+from ils.counterfactuals.puzzle import Drafts, Puzzle
+from ils.counterfactuals.rules import Moves, Rules
+from ils.counterfactuals.scan import count_pairs, scan, scan_pairs
+from ils.counterfactuals.trim import prune, shrink, undoable
+
+_COARSE = 5
+_SINGLE_BUDGET = 2048
+_FINEST = 128
+_PAIR_BUDGET = 20_000
+_WEAKEST = 4
+
+
+def single_grid(rules: Rules) -> Moves:
+    """If one of these moves reaches the target, the answer changes one column."""
+    numbers = np.count_nonzero(rules.movable & ~rules.has_levels)
+    return rules.moves(int(np.clip(_SINGLE_BUDGET // max(1, numbers), _COARSE, _FINEST)))
+
+
+def pair_grid(rules: Rules) -> Moves | None:
+    """If two of these do, it changes at most two. None if the table is too wide to try every pair."""
+    grids = (rules.moves(size) for size in (128, 65, 33, 17, 9, _COARSE))
+    return next((moves for moves in grids if count_pairs(moves) <= _PAIR_BUDGET), None)
+
+
+def search(puzzle: Puzzle) -> Drafts:
+    """At most one answer for each task. No task's start is a hit already."""
+    everyone = np.arange(len(puzzle))
+    forced = puzzle.counts(puzzle.starts(everyone))
+
+    def needing_more_than(limit: int) -> np.ndarray:
+        counts = np.full(len(puzzle), np.inf)
+        np.minimum.at(counts, found.task, puzzle.counts(found))
+        return np.flatnonzero(counts > np.maximum(limit, forced))
+
+    coarse = puzzle.rules.moves(_COARSE)
+    found = scan(puzzle, puzzle.starts(everyone), coarse)
+    if len(task := needing_more_than(1)):
+        found += scan(puzzle, puzzle.starts(task), single_grid(puzzle.rules))
+    if puzzle.max_changes > 1 and len(task := needing_more_than(1)):
+        climber = Climber(puzzle, coarse)
+        routes = climber.climb(task)
+        routes = prune(puzzle, routes + borrow(puzzle, np.setdiff1d(task, routes.task)))
+        found += _exchange(puzzle, climber, _fewest(puzzle, routes))
+        if len(task := np.intersect1d(needing_more_than(2), everyone[forced <= 2])):
+            pairs = pair_grid(puzzle.rules)
+            found += found[:0] if pairs is None else prune(puzzle, scan_pairs(puzzle, task, pairs))
+    return puzzle.best(prune(puzzle, shrink(puzzle, _fewest(puzzle, found))))
+
+
+def _fewest(puzzle: Puzzle, drafts: Drafts) -> Drafts:
+    """The cheapest few of each task's drafts that tie for the fewest changes."""
+    counts, fewest = puzzle.counts(drafts), np.full(len(puzzle), np.inf)
+    np.minimum.at(fewest, drafts.task, counts)
+    rank = rank_within(drafts.task, counts, puzzle.prices(drafts))
+    # Shrinking costs more with every change, and matters less.
+    return drafts[(counts == fewest[drafts.task]) & (rank * counts < 6)]
+
+
+def _exchange(puzzle: Puzzle, climber: Climber, drafts: Drafts) -> Drafts:
+    """Swap two of a draft's weakest changes for one other, for as long as that works."""
+    current = puzzle.best(drafts)
+    while len(current := current[puzzle.counts(current) > 2]):
+        parent, column, value = undoable(puzzle, current)
+        rank = rank_within(parent, -puzzle.scores(current, parent, column, value))
+        weakest = np.full((len(current), _WEAKEST), -1)
+        weakest[parent[rank < _WEAKEST], rank[rank < _WEAKEST]] = np.flatnonzero(rank < _WEAKEST)
+        first, second = (weakest[:, side].ravel() for side in np.triu_indices(_WEAKEST, 1))
+        first, second = first[second >= 0], second[second >= 0]
+        shorter = current.changed(parent[first], column[first], value[first])
+        shorter.codes[np.arange(len(second)), column[second]] = value[second]
+        current = prune(puzzle, climber.finish(shorter))
+        drafts += current
+    return drafts
