@@ -1,0 +1,130 @@
+"""What a run covers, and where it falls short of its plan or of the paper."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ilsbench.scripts.records import Cell
+from ilsbench.scripts.report import published
+from ilsbench.scripts.report.names import DEFAULT, counted, in_order, listed
+from ilsbench.scripts.report.results import Results, entrant_of
+from ilsbench.scripts.report.scores import PAPER_DATASETS
+from ilsbench.scripts.report.table import Entry, Panel, Row, Table, count_entry
+
+_MESSAGE_LENGTH = 300
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that a reader must know before trusting a figure."""
+
+    title: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.title}. {self.text}"
+
+
+def notices(results: Results) -> list[Notice]:
+    found = {
+        "Quick run": "It checks the pipeline. Its figures and verdicts are not the reproduction's."
+        * (results.run.experiment == "quick"),
+        "Partial run": _unfinished(results),
+        "Capped rows": _capped(results),
+        "Not the paper's grid": _grid(results),
+        "Changed settings": _settings(results),
+    }
+    return [Notice(title, text) for title, text in found.items() if text]
+
+
+def unfinished_table(results: Results) -> Table:
+    """The cells without scores. Those that differ only in k or seed share a line."""
+    groups: dict[str, list[tuple[Cell, str]]] = {
+        "Failed": [(record, f"{record.outcome}: {_brief(record.message)}") for record in results.failed],
+        "Not run": [(cell, "no record") for cell in results.missing],
+        "Skipped": [(r, _brief(r.message)) for r in results.records if r.outcome == "skipped"],
+    }
+    keys = ["Task", "Dataset", "Method", "k", "Seeds", "Cause"]
+    panels = [Panel(title, keys, ["Cells"], _grouped(cells)) for title, cells in groups.items() if cells]
+    note = (
+        "The same command runs the failed and missing cells again. A skipped cell has no meaning on its data."
+    )
+    return Table("unfinished", "Cells without scores", panels, [note])
+
+
+def provenance_table(results: Results) -> Table:
+    """Every machine and package version behind the records; a resumed run may have several."""
+    seen: dict[str, dict[str, set[str]]] = {"Hardware": defaultdict(set), "Packages": defaultdict(set)}
+    for record in results.records:
+        for title, facts in (("Hardware", record.hardware), ("Packages", record.versions)):
+            for name, value in facts.items():
+                seen[title][name].add(str(value))
+    panels = [
+        Panel(
+            title,
+            ["Name"],
+            ["Value"],
+            [Row([name], [Entry(listed(sorted(facts[name])))]) for name in sorted(facts)],
+        )
+        for title, facts in seen.items()
+        if facts
+    ]
+    return Table("provenance", "What computed the records", panels)
+
+
+def _grouped(cells: Iterable[tuple[Cell, str]]) -> list[Row]:
+    groups = defaultdict(list)
+    for cell, cause in cells:
+        groups[cell.task, cell.dataset, entrant_of(cell).label, cause].append(cell)
+    rows = []
+    for (*names, cause), group in groups.items():
+        dimensions = listed(sorted({cell.k for cell in group if cell.k}))
+        seeds = listed(sorted({cell.seed for cell in group}))
+        rows.append(Row([*names, dimensions, seeds, cause], [count_entry(len(group))]))
+    return rows
+
+
+def _brief(message: str) -> str:
+    return message if len(message) <= _MESSAGE_LENGTH else message[:_MESSAGE_LENGTH] + "..."
+
+
+def _unfinished(results: Results) -> str:
+    if not results.missing and not results.failed:
+        return ""
+    planned = counted(len(results.records) + len(results.missing), "cell")
+    return f"Of {planned}, {len(results.missing):,} did not run and {len(results.failed):,} failed."
+
+
+def _capped(results: Results) -> str:
+    cut: dict[int, list[str]] = defaultdict(list)
+    caps = results.row_caps
+    for dataset in in_order(caps, PAPER_DATASETS):
+        total = published.value(dataset, "", "rows")
+        cut[caps[dataset]].append(f"{dataset} (of {total:,.0f})" if total else dataset)
+    return " ".join(
+        f"A sample of {cap:,} rows stands for {listed(names)}." for cap, names in sorted(cut.items())
+    )
+
+
+def _grid(results: Results) -> str:
+    datasets = results.scores["embedding"].datasets
+    cells = [cell for cell in (*results.records, *results.missing) if cell.task == "embedding"]
+    dimensions = tuple(sorted({cell.k or 0 for cell in cells}))
+    shared = [dataset for dataset in datasets if dataset in PAPER_DATASETS]
+    others = [dataset for dataset in datasets if dataset not in PAPER_DATASETS]
+    sentences = []
+    if datasets and len(shared) < len(PAPER_DATASETS):
+        sentences.append(f"It has {len(shared) or 'none'} of the paper's {len(PAPER_DATASETS)} datasets.")
+    if others:
+        sentences.append(f"The verdicts count {listed(others)}, which the paper does not use.")
+    if cells and dimensions != published.K:
+        sentences.append(f"It tries k = {listed(dimensions)}; the paper tries {listed(published.K)}.")
+    return " ".join(sentences)
+
+
+def _settings(results: Results) -> str:
+    tasks = (results.scores[task] for task in ("embedding", "counterfactual"))
+    changed = [
+        entrant.label for scores in tasks for entrant in scores.main.values() if entrant.variant != DEFAULT
+    ]
+    return f"The tables and verdicts use {listed(changed)}." if changed else ""

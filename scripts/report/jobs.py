@@ -1,0 +1,168 @@
+"""The jobs of a multirun, side by side."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from ilsbench.scripts.records import Run, is_run, multirun_jobs, read_run
+from ilsbench.scripts.report.canvas import Picture, nth_look
+from ilsbench.scripts.report.claims import CLAIMS
+from ilsbench.scripts.report.contest import absent_entry, best_among, hint
+from ilsbench.scripts.report.counterfactual_tables import PEER_METRICS, SEARCH_METRICS
+from ilsbench.scripts.report.coverage import Notice, notices
+from ilsbench.scripts.report.curves import Line, accuracy_curves
+from ilsbench.scripts.report.evidence import RULE, with_our_settings, with_paper_settings
+from ilsbench.scripts.report.exports import exports
+from ilsbench.scripts.report.names import ACCURACIES, DEFAULT, METHODS, METRICS, Entrant, in_order, listed
+from ilsbench.scripts.report.results import Results
+from ilsbench.scripts.report.scores import PAPER_DATASETS, Scores
+from ilsbench.scripts.report.table import Entry, Panel, Row, Table, score_entry
+
+_SPACE_METRICS = (
+    "triplet_accuracy",
+    "heldout_triplet_accuracy",
+    "outlier_change",
+    *ACCURACIES,
+    "fit_seconds",
+)
+_TASKS = {
+    "embedding": ("The spaces", _SPACE_METRICS),
+    "counterfactual": ("The counterfactuals", SEARCH_METRICS),
+    "label_gain": ("The gain from label_weight", ("knn_accuracy_without", "knn_accuracy_with")),
+    "peers": ("The peers", PEER_METRICS),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """`overrides` are the words of its command that not every job has."""
+
+    name: str
+    folder: str
+    overrides: str
+    results: Results
+    started: bool
+
+
+def read_jobs(folder: Path) -> list[Job]:
+    runs = {path: read_run(path) if is_run(path) else None for path in multirun_jobs(folder)}
+    commands = {path: shlex.split(run.command) for path, run in runs.items() if run}
+    return [
+        Job(
+            f"Job {number}",
+            path.relative_to(folder).as_posix(),
+            " ".join(
+                word
+                for word in commands.get(path, ())
+                if not word.startswith("output=") and not all(word in other for other in commands.values())
+            ),
+            Results(run or Run("", "", [], [])),
+            run is not None,
+        )
+        for number, (path, run) in enumerate(runs.items(), 1)
+    ]
+
+
+def job_notices(jobs: Sequence[Job]) -> list[Notice]:
+    """Each job's notices, once each. That settings differ is the point of a multirun, so it gets none."""
+    holders = defaultdict(list)
+    for job in jobs:
+        own = notices(job.results) if job.started else [Notice("Partial run", "It has not started.")]
+        for notice in own:
+            if notice.title != "Changed settings":
+                holders[notice].append(job.name)
+    return [
+        notice if len(names) == len(jobs) else replace(notice, title=f"{notice.title} ({listed(names)})")
+        for notice, names in holders.items()
+    ]
+
+
+def job_exports(jobs: Sequence[Job]) -> dict[str, pd.DataFrame]:
+    parts = defaultdict(list)
+    for job in jobs:
+        for name, frame in exports(job.results).items():
+            parts[name].append(frame.astype(object).assign(job=job.folder, overrides=job.overrides))
+    return {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()}
+
+
+def tables(jobs: Sequence[Job]) -> list[Table]:
+    key = " ".join(f"{job.name}: {job.overrides or job.folder}." for job in jobs)
+    reading = (
+        "Each value is the best over k of the mean over seeds, ± their standard deviation. "
+        "The best job is bold."
+    )
+    found = [_verdicts(jobs, key)]
+    for task, (title, names) in _TASKS.items():
+        panels = [panel for name in names if (panel := _panel(jobs, task, name)).rows]
+        found.append(Table(f"jobs_{task}", title, panels, [reading, key]))
+    return [table for table in found if table]
+
+
+def curves(jobs: Sequence[Job]) -> list[Picture]:
+    """Figure 2 with a line for each job and method. A method that the jobs leave alone is drawn once."""
+    spaces = [job.results.scores["embedding"] for job in jobs]
+    datasets = _datasets(spaces)
+    groups = defaultdict(list)
+    for job, scores in zip(jobs, spaces, strict=True):
+        for method, entrant in scores.main.items():
+            points = tuple(
+                tuple(scores.curve(dataset, entrant, n)) for dataset in datasets for n in ACCURACIES
+            )
+            groups[method, points].append((job, scores, entrant))
+    lines = []
+    for position, group in enumerate(groups.values()):
+        _, scores, entrant = group[0]
+        owners = "every job" if len(group) == len(jobs) else listed(job.name for job, _, _ in group)
+        lines.append(Line(f"{entrant.label}, {owners}", scores, entrant, nth_look(position)))
+    return accuracy_curves(datasets, lines)
+
+
+def _datasets(scores: Sequence[Scores]) -> list[str]:
+    return in_order((dataset for own in scores for dataset in own.datasets), PAPER_DATASETS)
+
+
+def _verdicts(jobs: Sequence[Job], key: str) -> Table:
+    panels = []
+    for gather in (with_our_settings, with_paper_settings):
+        sides = [gather(job.results) for job in jobs]
+        rows = [
+            Row([f"{n}. {claim.text}"], [Entry(word := claim.verdict(side), tone=word) for side in sides])
+            for n, claim in enumerate(CLAIMS, 1)
+        ]
+        panels.append(Panel(sides[0].title, ["Claim"], [job.name for job in jobs], rows))
+    return Table("verdicts", "The paper's claims", panels, [RULE, key])
+
+
+def _roles(scores: Scores) -> dict[Entrant, Entrant]:
+    """Entrants by their row. Main variants share a row, however each job has changed their settings."""
+    main = scores.main
+    return {Entrant(e.method, DEFAULT if e == main[e.method] else e.variant): e for e in scores.entrants}
+
+
+def _panel(jobs: Sequence[Job], task: str, name: str) -> Panel:
+    metric, scores = METRICS[name], [job.results.scores[task] for job in jobs]
+    roles = [_roles(own) for own in scores]
+    methods = in_order((role.method for own in roles for role in own), METHODS)
+    order = sorted(
+        {role for own in roles for role in own}, key=lambda r: (methods.index(r.method), r.variant)
+    )
+    rows = []
+    for dataset in _datasets(scores):
+        for role in order:
+            entrants = [own.get(role, role) for own in roles]
+            field = [own.best(dataset, entrant, name) for own, entrant in zip(scores, entrants, strict=True)]
+            if not any(field):
+                continue
+            best = best_among(field, metric)
+            entries = [
+                replace(score_entry(score, metric, task == "embedding"), best=wins and not all(best))
+                if score
+                else absent_entry(own, dataset, entrant)
+                for own, entrant, score, wins in zip(scores, entrants, field, best, strict=True)
+            ]
+            rows.append(Row([dataset, role.label], entries))
+    return Panel(metric.title, ["Dataset", "Method"], [job.name for job in jobs], rows, hint=hint(metric))

@@ -1,0 +1,51 @@
+"""The figures printed in Tables 1, 2, 3 and 5 of the paper.
+
+Bodria, Guidotti, Giannotti and Pedreschi, "Interpretable Latent Space to Enable Counterfactual
+Explanations", Discovery Science 2022.
+"""
+
+import csv
+import math
+from functools import cache
+from importlib.resources import files
+
+from ilsbench.scripts.report.names import Entrant
+from ilsbench.scripts.report.scores import Scores
+
+K = (2, 3, 4, 5, 7, 10, 15, 20, 25, 30)
+IMAGE_DATASETS = frozenset({"mnist", "fashion"})
+
+
+def text(dataset: str, method: str, metric: str) -> str:
+    """The figure with the digits that the paper prints, or "" if it has none. Table 1 has no method."""
+    return _figures().get((dataset, method, metric), "")
+
+
+def value(dataset: str, method: str, metric: str) -> float | None:
+    printed = text(dataset, method, metric)
+    return float(printed) if printed else None
+
+
+def max_k(method: str) -> float:
+    """The largest k behind the method's published figures: the authors' TriMap crashed above 10."""
+    return 10 if method == "trimap" else math.inf
+
+
+def scores(*tables: int) -> Scores:
+    """The tables as if a run had produced them."""
+    found = Scores()
+    for line in _lines():
+        if int(line["table"]) in tables:
+            found.add(line["dataset"], Entrant(line["method"]), {line["metric"]: float(line["value"])})
+    return found
+
+
+@cache
+def _lines() -> list[dict[str, str]]:
+    source = files("ilsbench.scripts.report").joinpath("published.csv")
+    return list(csv.DictReader(source.read_text(encoding="utf-8").splitlines()))
+
+
+@cache
+def _figures() -> dict[tuple[str, str, str], str]:
+    return {(line["dataset"], line["method"], line["metric"]): line["value"] for line in _lines()}
