@@ -1,7 +1,9 @@
 """From a dataset's settings (conf/dataset) to its training and test rows."""
 
 import hashlib
+import inspect
 import math
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +16,18 @@ from ilsbench.datasets.views import VIEWS
 
 TEST_SHARE = 0.33
 SOURCES = ("openml_id", "bundled", "path")
-SETTINGS = (*SOURCES, "name", "file", "options", "target", "drop", "view", "test_share", "image_shape")
+SETTINGS = (
+    *SOURCES,
+    "name",
+    "file",
+    "options",
+    "target",
+    "drop",
+    "drop_if_present",
+    "view",
+    "test_share",
+    "image_shape",
+)
 BUNDLED = ("breast_cancer", "digits", "iris", "wine")
 
 
@@ -80,10 +93,9 @@ def load_table(config: dict[str, Any]) -> Table:
 
     features, labels = _read(config, where)
     dropped = config.get("drop") or []
-    # OpenML's client already leaves out some of the identifiers that its raw files have.
-    if not config.get("openml_id"):
-        check_names(f"{where}.drop", "column", dropped, features.columns)
-    features = features.drop(columns=dropped, errors="ignore")
+    dropped = dropped if isinstance(dropped, list) else [dropped]
+    check_names(f"{where}.drop", "column", dropped, features.columns)
+    features = features.drop(columns=[*dropped, *config.get("drop_if_present", [])], errors="ignore")
     if config.get("view"):
         check_names(where, "view", [config["view"]], VIEWS)
         features, labels = VIEWS[config["view"]](features, labels)
@@ -116,12 +128,9 @@ def _read(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
 
     target = config.get("target")
     if config.get("path"):
-        from ilsbench.datasets.files import read_training_table
-
         if target is None:
             raise ValueError(f"{where} needs `target`, the name of the column to predict.")
-        table = read_training_table(config["path"], str(target), **config.get("options", {}))
-        return table.features, table.target
+        return _read_file(config["path"], str(target), config.get("options", {}), where)
 
     if config.get("file"):
         frame = openml_cache.read_copy(config["file"], config["openml_id"])
@@ -133,6 +142,19 @@ def _read(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
     check_names(f"{where}.target", "column", [target], frame.columns)
     frame.attrs = {}
     return frame.drop(columns=target), frame[target]
+
+
+def _read_file(path: str, target: str, options: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
+    from ilsbench.datasets.files import read_training_table
+    from ilsbench.datasets.files.spelling import Spelling
+
+    parameters = inspect.signature(read_training_table).parameters.values()
+    choices = [parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY]
+    check_names(f"{where}.options", "option", options, [*choices, *inspect.signature(Spelling).parameters])
+    table = read_training_table(path, target, **options)
+    for column, reason in table.left_out.items():
+        warnings.warn(f"{where}: the column {column!r} is left out: {reason}.", stacklevel=2)
+    return table.features, table.target
 
 
 def _check_labels(labels: pd.Series, where: str) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,15 +43,22 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_intermixed_args(argv)
     try:
-        return run(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell("note", str(message))
+            return run(args)
     except KeyboardInterrupt:
         print("Stopped. The same command resumes the run.", file=sys.stderr)
         return 130
     except (OSError, ValueError, ModuleNotFoundError) as error:
-        names_file = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}." if names_file else str(error)
-        print("ils-reproduce: error:", *message.split(), file=sys.stderr)
+        if isinstance(error, OSError) and error.filename:
+            _tell("error", f"{error.filename}: {error.strerror}.")
+        else:
+            _tell("error", str(error))
         return 2
+
+
+def _tell(label: str, message: str) -> None:
+    print(f"ils-reproduce: {label}:", *message.split(), file=sys.stderr)
 
 
 def run(args: argparse.Namespace) -> int:

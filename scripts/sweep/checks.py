@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Iterable
+from pkgutil import resolve_name
 from typing import Any
-
-from hydra.utils import get_object
 
 from ilsbench.datasets.loading import check_names
 from ilsbench.scripts.sweep.config import Settings
@@ -49,26 +48,37 @@ def check_settings(settings: Settings) -> None:
 
 
 def check_class(where: str, settings: Settings, shipped: Settings) -> None:
-    """Check the class and settings that `shipped`, our own YAML file, does not vouch for.
+    """Check the names that `shipped`, our own YAML file, does not vouch for.
 
     Only those, because importing every class would take longer than a small run.
     """
+    given = {key: value for key, value in settings.items() if key not in OWN_KEYS}
+    added = [key for key in given if key not in shipped]
+    words = {
+        key: value for key, value in given.items() if isinstance(value, str) and value != shipped.get(key)
+    }
     target = settings.get("_target_")
-    added = [key for key in settings if key not in shipped and key not in OWN_KEYS]
-    if shipped and target == shipped.get("_target_") and not added:
+    if shipped and target == shipped.get("_target_") and not added and not words:
         return
     for key in CELL_KEYS.keys() & added:
         raise ValueError(f"{where}.{key} is set for each cell. Use {CELL_KEYS[key]}=[…].")
     if target is None:
-        check_names(where, "setting", added, shipped or ["_target_"])
+        if not shipped:
+            raise ValueError(f"{where} needs `_target_`, the dotted name of its class.")
+        check_names(where, "setting", added, shipped)
         return
     try:
-        parameters = inspect.signature(get_object(target)).parameters.values()
-    except (ImportError, ValueError, TypeError) as error:
-        raise ValueError(f"{where}: cannot import {target}: {error.__cause__ or error}") from None
+        made = resolve_name(target)
+        parameters = inspect.signature(made).parameters.values()
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise ValueError(f"{where}: cannot import {target}: {error}") from None
     if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
         names = [parameter.name for parameter in parameters if parameter.name not in CELL_KEYS]
         check_names(where, "setting", added, names)
+    # A scikit-learn estimator knows the choices for its own settings.
+    has_defaults = all(parameter.default is not parameter.empty for parameter in parameters)
+    if has_defaults and hasattr(made, "_parameter_constraints"):
+        made(**words)._validate_params()
 
 
 def _check_whole(where: str, values: Iterable[Any], least: int = 1) -> None:

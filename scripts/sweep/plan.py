@@ -19,6 +19,7 @@ from ilsbench.scripts.sweep.work import Limits, Work
 
 # Everything on the smaller datasets runs before anything on those of more rows than this.
 LARGE_ROWS = 20_000
+TASK_MODULE = "ilsbench.scripts.experiments.{task}"
 GRID, EXPLANATIONS, ADDITIONS = range(3)
 
 
@@ -164,7 +165,7 @@ class Planner:
         key = hashlib.sha256(decisive.encode()).hexdigest()[:16]
         variant = ", ".join(differences) or "default"
         cell = Cell(task=task, dataset=name, method=method, variant=variant, k=k, seed=seed, key=key)
-        module = f"ilsbench.scripts.experiments.{task}"
+        module = TASK_MODULE.format(task=task)
         work = Work(
             cell, module, settings, dataset, max_rows, survey.checksum, self.limits, self.job.import_paths
         )

@@ -24,7 +24,7 @@ PACKAGES = (
     "dice-ml",
 )
 # The folders of an absolute path. They may hold spaces if it is quoted, or is the whole of a value.
-FOLDERS = re.compile(r"""(?:^|(?<=['"=]))~?/[^'",\n]*/|(?<![\w.:/~)\]])~?/[^\s'",]*/""")
+FOLDERS = re.compile(r"""(?:^|(?<=['"=]))~?/[^'",\n]*/|(?<![\w./~)\]])~?/(?!/)[^\s'",]*/""")
 
 
 @cache

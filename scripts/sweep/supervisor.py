@@ -18,7 +18,7 @@ from ilsbench.scripts.sweep.work import Work
 
 POLL_SECONDS = 0.2
 MEMORY_SHARE = 0.8
-OUTPUT_BYTES = 1500
+OUTPUT_BYTES, OUTPUT_LINES = 20_000, 15
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "MKL_NUM_THREADS",
@@ -123,7 +123,11 @@ class Child:
         # The first line may be cut, and a cut path would not be recognised as one.
         if self.output.tell():
             self.output.readline()
-        return self.output.read().decode(errors="replace").partition("Extension modules:")[0].strip()
+        text = self.output.read().decode(errors="replace").partition("Extension modules:")[0]
+        # A crash's stack comes last, with its deepest call first.
+        _, banner, stack = text.rpartition("Fatal Python error")
+        lines = (banner + stack).strip().splitlines()
+        return "\n".join(lines[:OUTPUT_LINES] if banner else lines[-OUTPUT_LINES:])
 
     def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -1,0 +1,162 @@
+from collections import Counter
+
+import pytest
+from sweep.sweeping import blobs
+
+from ilsbench.scripts.sweep.config import compose_jobs
+from ilsbench.scripts.sweep.plan import plan
+from ilsbench.scripts.sweep.provenance import command_text, without_paths
+
+COVER = "dataset.cover.file=cover-100000.parquet"
+
+
+def planned(*overrides, config_dir=None):
+    return plan(compose_jobs(list(overrides), config_dir=config_dir)[0])
+
+
+def keys(*overrides):
+    return {work.cell.key: work.cell for work in planned("experiment=demo", *overrides)}
+
+
+def test_the_paper_experiment_is_the_whole_grid(data_dir):
+    pytest.importorskip("dice_ml")
+    works = planned(COVER)
+    cells = [work.cell for work in works]
+    embeddings = [cell for cell in cells if cell.task == "embedding"]
+    grid = Counter(cell.method for cell in embeddings if (cell.seed, cell.variant) == (0, "default"))
+    assert grid == dict.fromkeys(["ils", "pca", "umap", "trimap", "vae", "ils_paper"], 120) | {
+        "vae_paper": 60
+    }
+    small = {"sonar", "credit", "soybean", "anneal", "clean1", "madelon"}
+    assert {cell.dataset for cell in cells if cell.seed == 3} == small
+    variants = Counter((cell.method, cell.variant) for cell in embeddings if cell.variant != "default")
+    assert variants == {("ils_paper", "solver=adam"): 60} | {("ils", f"sigma={s}"): 60 for s in (1, 2, 5)}
+    tasks = Counter(cell.task for cell in cells if cell.task != "embedding")
+    assert tasks == {"counterfactual": 24, "images": 4, "label_gain": 12, "peers": 30}
+    assert {work.max_rows for work in works} == {None}
+    assert (cells[0].dataset, cells[-1].dataset) == ("sonar", "mnist")
+
+    sigmas = {work.cell.dataset: work.settings["sigma"] for work in works if work.cell.method == "ils_paper"}
+    assert (sigmas["credit"], sigmas["mnist"]) == (2, 1)
+    views = {(work.cell.task, work.cell.dataset) for work in works if "view" in work.dataset}
+    assert views == {("counterfactual", "adult"), ("counterfactual", "mnist")}
+
+
+@pytest.mark.parametrize(
+    ("override", "is_affected"),
+    [
+        ("method.umap.min_dist=0.5", lambda cell: cell.method == "umap"),
+        (
+            "search.gsg.for_images.first_radius=3",
+            lambda cell: (cell.method, cell.dataset) == ("gsg", "digits"),
+        ),
+        ("max_rows=570", lambda cell: cell.dataset == "digits"),
+        ("dataset.wine.drop=[ash]", lambda cell: cell.dataset == "wine"),
+        ("dataset.wine.test_share=0.5", lambda cell: cell.dataset == "wine"),
+        ("counterfactual.max_rows=7", lambda cell: cell.task == "counterfactual"),
+        ("threads=2", lambda cell: True),
+        ("memory_gb=3", lambda cell: False),
+    ],
+)
+def test_a_setting_changes_the_keys_of_exactly_the_cells_that_it_affects(override, is_affected):
+    before, after = keys(), keys(override)
+    assert before.keys() - after.keys() == {key for key, cell in before.items() if is_affected(cell)}
+
+
+@pytest.mark.parametrize(
+    ("override", "expected"),
+    [
+        ("experiment=quik", "demo, paper, peers, quick"),
+        ("executor=slurm", "dask, local"),
+        ("datasets=[blobs,sonnar]", "sonar"),
+        ("methods=[umapp]", "trimap, umap"),
+        ("searches=[gs]", "gd, gsg"),
+        ("tasks=[embed]", "embedding, counterfactual"),
+        ("seed=1", "seeds"),
+        ("+sedes=1", "seeds"),
+        ("method.ilss.sigma=1", "ils_paper"),
+        ("method.toy.scael=1", "fault, scale, pause"),
+        ("+method.toy.scael=1", "fault, scale, pause"),
+        ("method.toy.random_state=1", "Use seeds="),
+        ("dataset.blobs.tagret=a", "target"),
+        ("dataset.blobs.target=kynd", "a, b, c, d, e, f, kind"),
+        ("dataset.blobs.drop=[z]", "a, b, c, d, e, f"),
+        ("method=pca", "methods=["),
+        ("methods=[sklearn.manifold.Isomapp]", "cannot import"),
+        ("rerun=[pca]", "blobs, embedding, toy"),
+        ("method.toy={_target_:sklearn.decomposition.PCA}", "whiten"),
+        ("k=2,3", "k=[a,b]"),
+        ("k=[2.5]", "whole numbers"),
+        ("k=[]", "no cell"),
+        ("k=[2", "Cannot read"),
+        ("timeout=soon", "positive number"),
+        ("datasets=[sonar]", "ILS_DATA_DIR"),
+    ],
+)
+def test_a_mistake_fails_at_once_in_one_line(lab, capsys, override, expected):
+    assert lab.run(override) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    assert expected in message
+    assert not lab.output.exists()
+
+
+def test_a_misspelt_value_of_an_estimator_lists_the_choices(lab, capsys):
+    assert lab.run("methods=pca", "method.pca.svd_solver=ful") == 2
+    assert "'full'" in capsys.readouterr().err
+
+
+def test_a_mistake_in_the_last_job_stops_the_first(lab):
+    assert lab.run("-m", "methods=toy,nothing") == 2
+    assert not lab.output.exists()
+
+
+def test_a_users_file_cannot_hide_behind_one_of_ours(lab, capsys):
+    lab.write("method/pca.yaml", "_target_: sklearn.decomposition.KernelPCA\n")
+    assert lab.run() == 2
+    assert "another name" in capsys.readouterr().err
+
+
+def test_an_openml_id_and_a_class_need_no_file(lab):
+    frame = blobs()
+    frame.attrs = {"target": "kind"}
+    frame.to_parquet(lab.folder / "openml-61.parquet")
+    (work,) = planned(
+        "tasks=embedding", "datasets=61", "methods=sklearn.manifold.Isomap", "k=2", "experiment=quick"
+    )
+    assert work.dataset == {"name": "openml-61", "openml_id": 61}
+    assert work.settings == {"_target_": "sklearn.manifold.Isomap"}
+
+
+def test_the_default_output_is_named_after_the_experiment(lab):
+    assert lab.run("output=null", "k=2") == 0
+    assert (lab.folder / "results" / "toy" / "run.json").exists()
+
+
+def test_cfg_and_dry_run_run_nothing(lab, capsys):
+    assert lab.run("--cfg", "job", "timeout=77") == 0
+    assert "\ntimeout: 77\n" in capsys.readouterr().out
+    assert lab.run("--dry-run", "k=2") == 0
+    assert capsys.readouterr().out == "embedding blobs toy k=2 seed=0\n"
+    assert not lab.output.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("/home/ann lee/data/loans.csv", "loans.csv"),
+        ('File "/opt/env/lib/x.py", line 3', 'File "x.py", line 3'),
+        ("cannot open /srv/a/b.csv or ~/c/d.csv", "cannot open b.csv or d.csv"),
+        ("+dataset.a={path:/srv/a/b.csv,target:y}", "+dataset.a={path:b.csv,target:y}"),
+        (
+            "results/published, 1/2 and https://example.org/a/b",
+            "results/published, 1/2 and https://example.org/a/b",
+        ),
+    ],
+)
+def test_absolute_paths_are_cut_to_their_last_name(text, expected):
+    assert without_paths(text) == expected
+
+
+def test_the_command_keeps_what_decides_the_results():
+    arguments = ["k=[2,3]", "output=/srv/runs/a/", "executor=dask", "executor.address=tcp://node:1"]
+    assert command_text(arguments) == "ils-reproduce 'k=[2,3]' output=a"
