@@ -69,3 +69,9 @@ def check_output(out: Path, *inputs: Path) -> None:
             raise ValueError(f"--out {out} would overwrite the input {source}. Choose another name.")
     if not out.is_file():
         raise ValueError(f"--out needs a file, but {out} is a folder or a device.")
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, but got {text!r}")
+    return int(text)

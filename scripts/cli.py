@@ -1,0 +1,86 @@
+"""The `ils` command. Its sub-commands import nothing heavy until they run."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ilsbench.scripts.commands import explain, explore, fit, predict, report
+from ilsbench.scripts.commands.terminal import printable
+
+EXAMPLES = """\
+examples:
+  ils fit loans.csv --target approved --out model.ils
+  ils predict model.ils applicants.xlsx --out predictions.csv
+  ils explain model.ils applicants.xlsx --immutable age --range term=6:36
+  ils explore loans.csv --target approved
+  ils report results/demo
+
+`ils COMMAND --help` lists a command's flags.
+"""
+
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        settings.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see `{self.prog} --help`)\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="ils",
+        description="Fit a classifier on a table, and find what would change its decisions.",
+        epilog=EXAMPLES,
+    )
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (fit, predict, explain, explore, report):
+        command.add_parser(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    args = build_parser().parse_args(arguments or ["--help"])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output is the same UTF-8 as a file's, whatever the locale.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell("note", message)
+            args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output again on exit, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except OSError as error:
+        _tell("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        return 1
+    except (ValueError, ModuleNotFoundError) as error:
+        _tell("error", error)
+        return 1
+    except MemoryError:
+        _tell("error", "Not enough memory. Use fewer rows or columns.")
+        return 1
+    return 0
+
+
+def _tell(label: str, message: object) -> None:
+    # A progress bar may be on the line.
+    start = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(f"{start}ils: {label}:", *map(printable, str(message).splitlines()), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,49 @@
+"""The forms in which `ils predict` gives its result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ils.classifier import ILSClassifier
+from ilsbench.scripts.commands.output import free_name, plain, records
+
+
+@dataclass(frozen=True)
+class Predictions:
+    labels: np.ndarray
+    probabilities: pd.DataFrame  # a column for each class, or none if the classifier has no probabilities
+
+    @classmethod
+    def of(cls, model: ILSClassifier, batches: Iterable[pd.DataFrame]) -> Self:
+        is_soft = hasattr(model, "predict_proba")
+        labels, shares = [], []
+        for batch in batches:
+            labels.append(model.predict(batch))
+            shares.append(model.predict_proba(batch) if is_soft else np.empty((len(batch), 0)))
+        probabilities = pd.DataFrame(
+            np.concatenate(shares), columns=model.classes_ if is_soft else [], dtype=float
+        )
+        return cls(np.concatenate(labels), probabilities.round(6))
+
+    def sentences(self) -> list[str]:
+        if self.probabilities.empty:
+            return [str(label) for label in self.labels]
+        own = self.probabilities.columns.get_indexer(self.labels)
+        shares = self.probabilities.to_numpy()[np.arange(len(own)), own]
+        return [f"{label} ({share:.0%})" for label, share in zip(self.labels, shares, strict=True)]
+
+    def objects(self, others: pd.DataFrame) -> list[dict[str, Any]]:
+        facts = zip(records(others), self.labels, records(self.probabilities), strict=True)
+        return [
+            {"row": number, "identifiers": identifiers, "prediction": plain(label), "probabilities": shares}
+            for number, (identifiers, label, shares) in enumerate(facts, 1)
+        ]
+
+    def table(self, others: pd.DataFrame) -> pd.DataFrame:
+        ours = self.probabilities.add_prefix("probability_")
+        ours.insert(0, "prediction", self.labels)
+        numbers = pd.Series(ours.index + 1, name=free_name("row", others))
+        return pd.concat([numbers, others, ours.rename(columns=lambda name: free_name(name, others))], axis=1)
