@@ -40,7 +40,7 @@ class BoostedTrees:
         inputs = [Path(__file__), xgboost.__version__, codes, labels, types, len(classes)]
         stored = cached("xgboost", inputs, train, cache)
         self._booster = xgboost.Booster(model_file=bytearray(stored["booster"]))
-        self.description = f"XGBoost predicts {target.name}"
+        self.description = f"XGBoost for “{target.name}”"
         if held_out.any():
             predicted = self._booster.inplace_predict(codes[held_out]).argmax(axis=1)
             self.description += f", right on {(predicted == labels[held_out]).mean():.0%} of held-out rows"

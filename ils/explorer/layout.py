@@ -10,6 +10,12 @@ from ils.explorer.groups import rank_columns
 from ils.explorer.scene import Scene
 
 _COMPARED_COLUMNS = 12
+_GUIDE = (
+    "Click a point to load its row, then move a slider to ask what if.",
+    "The triangle is a row of means and most frequent levels, each marked “e”.",
+    "Each arrow is one column's share of the way from there to the current row.",
+    "Drag to zoom, and double-click to zoom out.",
+)
 _STORES = (
     *("figure", "space", "group-a", "group-b", "preset-a", "preset-b"),
     *("row-request", "row-reply", "search-request", "search-reply", "download-request", "download-reply"),
@@ -115,6 +121,7 @@ def _counterfactuals(scene: Scene) -> html.Section:
             html.Button("Find a counterfactual", id="find", className="primary"),
             html.P(id="locks", className="hint"),
             html.Div(id="answers", **_aria(live="polite")),
+            html.Div([html.H3("Reading the page"), *map(_hint, _GUIDE)], className="guide"),
         ],
         className="panel counterfactuals",
     )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ils.explorer.controls import from_json, spell, to_json
 from ils.explorer.figures import row_label
-from ils.explorer.scene import Row, Scene, differ
+from ils.explorer.scene import Scene, differ
 from ils.spreadsheet import csv_text
 
 if TYPE_CHECKING:
@@ -24,27 +24,26 @@ class Replies:
 
     def row(self, request: Message) -> Message:
         """The row's cells, its prediction, and its place in the space."""
-        scene, space = self._scene, request["space"]
-        row = self._read(request["position"], request["edits"])
-        cells = scene.cells(row)
-        codes = scene.encoder.codes(cells)
-        probabilities, predicted = scene.classify(cells)
+        scene, space, position = self._scene, request["space"], request["position"]
+        codes = self._read(position, request["edits"])
+        probabilities, predicted = scene.classify(scene.cells(position, codes[None]))
+        point = scene.positions(space, codes[None], probabilities)[0]
         return {
-            "label": row_label(scene.frame.index[row.position], row.position),
-            "codes": [to_json(code) for code in codes[0]],
-            "texts": [spell(*cell) for cell in zip(scene.columns, codes[0], strict=True)],
+            "label": row_label(scene.frame.index[position], position),
+            "codes": list(map(to_json, codes)),
+            "texts": list(map(spell, scene.columns, codes)),
             "probabilities": probabilities[0].tolist(),
             "predicted": int(predicted[0]),
             "expected": scene.expected[space].tolist(),
-            "point": scene.positions(space, codes, probabilities)[0].tolist(),
-            "vectors": scene.vectors(space, cells).tolist(),
+            "point": point.tolist(),
+            "vectors": scene.vectors(space, position, codes, point).tolist(),
         }
 
     def search(self, request: Message) -> Message:
         """Counterfactuals that keep the locked columns, or the reason why there is none."""
-        scene, target = self._scene, request["target"]
-        row = self._read(request["position"], request["edits"])
-        cells = scene.cells(row)
+        scene, position, target = self._scene, request["position"], request["target"]
+        before = self._read(position, request["edits"])
+        cells = scene.cells(position, before[None])
         if target == scene.classify(cells)[1][0]:
             return {"answers": [], "reason": f"The prediction is {scene.classes[target]} already."}
         with scene.model_lock:
@@ -56,18 +55,14 @@ class Replies:
             )
         if not found.found[0]:
             return {"answers": [], "reason": found.reasons[0]}
-        before = scene.encoder.codes(cells)[0]
-        return {
-            "answers": [
-                self._answer(row, before, after) for after in scene.encoder.codes(found.counterfactuals)
-            ]
-        }
+        afters = scene.encoder.codes(found.counterfactuals)
+        return {"answers": [self._answer(position, before, after) for after in afters]}
 
     def download(self, request: Message) -> Message:
         """The current row and its counterfactuals, each with the model's output."""
         scene, position = self._scene, request["position"]
         versions = [request["edits"], *request["answers"]]
-        rows = pd.concat([scene.cells(self._read(position, edits)) for edits in versions], ignore_index=True)
+        rows = scene.cells(position, np.array([self._read(position, edits) for edits in versions]))
         probabilities, predicted = scene.classify(rows)
         roles = ["current row", *(f"counterfactual {at}" for at in range(1, len(versions)))]
         outputs = pd.DataFrame(probabilities, columns=[f"probability of {name}" for name in scene.classes])
@@ -83,32 +78,38 @@ class Replies:
         from ils.explainer import Explainer
 
         scene = self._scene
-        return Explainer(scene.model, one_hot_groups=scene.encoder.one_hot_groups).fit(scene.frame)
+        return Explainer(scene.model, one_hot_groups=scene.encoder.one_hot_groups).fit(scene.table)
 
-    def _read(self, position: Any, edits: Message) -> Row:
-        columns, rows = self._scene.columns, len(self._scene.frame)
-        if not isinstance(position, int) or not 0 <= position < rows:
-            raise ValueError(f"The rows are numbered from 1 to {rows:,}.")
-        return Row(position, {int(at): from_json(columns[int(at)], code) for at, code in edits.items()})
+    def _read(self, position: Any, edits: Message) -> np.ndarray:
+        """The codes of the row at `position`; `edits` maps a column's position to its new code."""
+        scene = self._scene
+        if not isinstance(position, int) or not 0 <= position < len(scene.frame):
+            raise ValueError(f"The rows are numbered from 1 to {len(scene.frame):,}.")
+        codes = scene.table_codes[position].copy()
+        for at, code in edits.items():
+            codes[int(at)] = from_json(scene.columns[int(at)], code)
+        return codes
 
-    def _answer(self, row: Row, before: np.ndarray, after: np.ndarray) -> Message:
+    def _answer(self, position: int, before: np.ndarray, after: np.ndarray) -> Message:
         """One counterfactual, with the path that makes its changes one at a time."""
         scene = self._scene
-        changed = np.flatnonzero(differ(before, after)).tolist()
-        stops = [row]
-        for at in changed:
-            stops.append(Row(row.position, {**stops[-1].edits, at: after[at]}))
-        path = pd.concat([scene.cells(stop) for stop in stops], ignore_index=True)
-        probabilities, predicted = scene.classify(path)
-        codes, outcome = scene.encoder.codes(path), int(predicted[-1])
+        changed = np.flatnonzero(differ(before, after))
+        is_made = np.arange(len(before)) <= np.append(-1, changed)[:, None]
+        codes = np.where(is_made, after, before)
+        probabilities, predicted = scene.classify(scene.cells(position, codes))
+        outcome = int(predicted[-1])
         clauses = [
-            f"{column.name} were {spell(column, after[at])} instead of {spell(column, before[at])}"
+            f"{column.name} from {spell(column, before[at])} to {spell(column, after[at])}"
             for at, column in ((at, scene.columns[at]) for at in changed)
         ]
+        listed = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+        goal = f"“{scene.classes[outcome]}” ({probabilities[-1, outcome]:.1%})"
         return {
-            "edits": {str(at): to_json(code) for at, code in stops[-1].edits.items()},
-            "sentence": f"If {' and '.join(clauses)}, the prediction would be {scene.classes[outcome]} "
-            f"({probabilities[-1, outcome]:.0%}).",
+            "edits": {
+                str(at): to_json(after[at])
+                for at in np.flatnonzero(differ(after, scene.table_codes[position]))
+            },
+            "sentence": f"To get {goal}, change {listed}.",
             "predicted": outcome,
             "paths": {space: scene.positions(space, codes, probabilities).tolist() for space in scene.spaces},
         }

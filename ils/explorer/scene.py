@@ -1,7 +1,6 @@
 """A table, its black box and the two spaces. Nothing here depends on who is looking."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import lru_cache
 from threading import RLock
 from typing import Any
 
@@ -23,40 +22,37 @@ _TRAINING_ROWS = 10_000
 _TRAINING_CELLS = 10_000_000
 
 
-@dataclass(frozen=True)
-class Row:
-    """The table's row at `position`, with `edits` from a column's position to its new code."""
-
-    position: int
-    edits: Mapping[int, float]
-
-
 class Scene:
+    """A row under study is a position in the table and one code a column, which the user may have changed."""
+
     def __init__(
         self, model: Any, frame: Any, one_hot_groups: Groups | None = None, cache: bool = True
     ) -> None:
-        self.model, self.frame = model, as_frame(frame)
+        self.model, self.table, self.frame = model, frame, as_frame(frame)
         if len(self.frame) < 2:
             raise ValueError(f"The explorer needs at least 2 rows, and the table has {len(self.frame)}.")
         if self.frame.shape[1] > MAX_COLUMNS:
             raise ValueError(
                 f"The table has {self.frame.shape[1]:,} columns; the explorer's limit is {MAX_COLUMNS:,}."
             )
+        self._black_box = BlackBox(model, self.frame, takes_arrays=isinstance(frame, np.ndarray | list))
+        self.frame = self.frame[self._black_box.columns]
         self.encoder = TableEncoder(one_hot_groups=one_hot_groups).fit(self.frame)
         self.columns = self.encoder.columns_
-        self._black_box = BlackBox(model, self.frame)
         self.classes = list(self._black_box.classes)
         check_classes(len(self.classes))
         # Requests arrive on many threads, and a user's model need not be safe for that.
         self.model_lock = RLock()
 
-        codes = self.encoder.codes(self.frame)
-        self.reference = np.array([_typical(*pair) for pair in zip(self.columns, codes.T, strict=True)])
-        self.drawn = sample_rows(len(codes), MAX_DRAWN)
-        self.codes, shown = codes[self.drawn], self.frame.iloc[self.drawn]
-        self.probabilities, self.predicted = self.classify(shown)
+        self.table_codes = self.encoder.codes(self.frame)
+        self.reference = np.array(list(map(_typical, self.columns, self.table_codes.T)))
+        self.drawn = sample_rows(len(self.frame), MAX_DRAWN)
+        self.codes = self.table_codes[self.drawn]
+        self.probabilities, self.predicted = self.classify(self.frame.iloc[self.drawn])
         self._reference_row = self.encoder.frame(self.reference[None], like=self.frame)
         self.reads_other_columns = self._reacts_to_other_columns()
+        # Making an editor costs more than using it, and a user stays with one row for many moves.
+        self._editor = lru_cache(32)(self._make_editor)
 
         width = self.encoder.n_features_
         fitted = sample_rows(len(self.codes), min(_TRAINING_ROWS, _TRAINING_CELLS // width))
@@ -73,11 +69,11 @@ class Scene:
         with self.model_lock:
             return self._black_box.predict_proba(rows), self._black_box.predict(rows)
 
-    def cells(self, row: Row) -> pd.DataFrame:
-        """`row` as a frame of one row, in the table's dtypes."""
-        edited, codes = np.array(list(row.edits), dtype=np.intp), np.array(list(row.edits.values()), float)
-        editor = Editor(self.frame.iloc[[row.position]], self.encoder)
-        return editor.frame(np.zeros(1, dtype=np.intp), np.zeros_like(edited), edited, codes)
+    def cells(self, position: int, codes: np.ndarray, blanked: np.ndarray | None = None) -> pd.DataFrame:
+        """A version of the row for each line of `codes`. Those `blanked` take the reference's free text."""
+        at, column = np.nonzero(differ(codes, self.table_codes[position]))
+        source = np.zeros(len(codes), dtype=np.intp) if blanked is None else blanked.astype(np.intp)
+        return self._editor(position).frame(source, at, column, codes[at, column])
 
     def locate(self, space: str, rows: pd.DataFrame) -> np.ndarray:
         return self.positions(space, self.encoder.codes(rows), self._probabilities(rows))
@@ -91,9 +87,8 @@ class Scene:
         """The positions of the rows that are drawn."""
         return self.positions(space, self.codes, self.probabilities)
 
-    def vectors(self, space: str, cells: pd.DataFrame) -> np.ndarray:
-        """What each column adds to the expected point; last, what the columns without a control add."""
-        codes = self.encoder.codes(cells)[0]
+    def vectors(self, space: str, position: int, codes: np.ndarray, point: np.ndarray) -> np.ndarray:
+        """What each column adds on the way from the expected point to `point`; last, what free text adds."""
         vectors = np.zeros((len(codes) + 1, 2))
         if space == "ils":
             own, typical = self.encoder.encode(np.array([codes, self.reference]))
@@ -103,18 +98,20 @@ class Scene:
 
         # A column at its reference value adds nothing, so it need not play.
         players = np.flatnonzero(np.append(differ(codes, self.reference), self.reads_other_columns))
-        editor = Editor(self._beside_reference(cells) if self.reads_other_columns else cells, self.encoder)
 
-        def position(present: np.ndarray) -> np.ndarray:
+        def place(present: np.ndarray) -> np.ndarray:
             absent = np.zeros((len(present), len(vectors)), dtype=bool)
             absent[:, players] = ~present
-            at, column = np.nonzero(absent[:, :-1])
-            mixed = editor.frame(absent[:, -1].astype(np.intp), at, column, self.reference[column])
-            mixed_codes = np.where(absent[:, :-1], self.reference, codes)
-            return self.positions(space, mixed_codes, self._probabilities(mixed))
+            mixed = np.where(absent[:, :-1], self.reference, codes)
+            return self.positions(
+                space, mixed, self._probabilities(self.cells(position, mixed, absent[:, -1]))
+            )
 
-        vectors[players] = shapley_vectors(position, len(players))
+        vectors[players] = shapley_vectors(place, len(players), self.expected[space], point)
         return vectors
+
+    def _make_editor(self, position: int) -> Editor:
+        return Editor(self._beside_reference(self.frame.iloc[[position]]), self.encoder)
 
     def _probabilities(self, rows: pd.DataFrame) -> np.ndarray:
         with self.model_lock:

@@ -17,8 +17,8 @@ _KL_WEIGHT = 0.1
 _LABEL_WEIGHT = 2.0
 
 
-def train_cvae(features: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
-    """The encoder's layers, for a VAE that takes features and probabilities and reconstructs both."""
+def fit_cvae(features: np.ndarray, probabilities: np.ndarray) -> tuple[VAE, np.ndarray, np.ndarray]:
+    """A VAE that takes features and probabilities and reconstructs both, and its input's mean and scale."""
     width = features.shape[1]
     mean = np.concatenate([features.mean(axis=0), probabilities.mean(axis=0)])
     # One scale for each part, so that the prediction is not lost among many features.
@@ -39,6 +39,12 @@ def train_cvae(features: np.ndarray, probabilities: np.ndarray) -> dict[str, np.
         learning_rate=1e-2,
         kl_weight=_KL_WEIGHT,
     )
+    return model, mean, scale
+
+
+def train_cvae(features: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    """The encoder of `fit_cvae`, as arrays."""
+    model, mean, scale = fit_cvae(features, probabilities)
     arrays = {"mean": mean, "scale": scale}
     linear = [layer for layer in model.encoder if isinstance(layer, nn.Linear)]
     for depth, layer in enumerate(linear):

@@ -1,6 +1,7 @@
 """`ils explore`: the latent-space explorer, on the Titanic example or on a file."""
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -69,4 +70,7 @@ def _read_file(args: argparse.Namespace) -> tuple[str, Any, Any]:
 
     path = Path(args.source)
     table = read_training_table(path, args.target, **file_options(args))
-    return path.name, table.features, table.target
+    for name, reason in table.left_out.items():
+        warnings.warn(f"Left out the column {name!r}: {reason}.", stacklevel=2)
+    # Numbered from 1, as the page numbers them.
+    return path.name, table.features.set_axis(table.features.index + 1), table.target

@@ -59,7 +59,9 @@ ILS.controls = (() => {
       if (!isHeld || document.activeElement !== slider) slider.value = code ?? expected ?? low;
       slider.setAttribute("aria-valuetext", text);
       slider.classList.toggle("missing", code === null);
-      if (!box.isTyping) box.value = code === null ? "" : typed.write(code, text);
+      const written = code === null ? "" : String(typed.write(code, text));
+      // Writing the same text again would move the caret.
+      if (!box.isTyping && box.value !== written) box.value = written;
     }
     return { parts: [track, box], show };
   }

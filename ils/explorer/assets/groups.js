@@ -16,10 +16,13 @@ ILS.groups = (() => {
     const cause = context.triggered[0].prop_id;
     const isLasso = cause.endsWith("selectedData");
     // Plotly also reports an empty selection when a new figure removes the lasso's outline.
-    if (!figure || (isLasso && !selection?.lassoPoints)) return [unchanged, unchanged];
+    if (!figure || (isLasso && !selection?.lassoPoints && !selection?.range)) return [unchanged, unchanged];
     if (isLasso) {
       rows = selection.points.map((point) => figure.data[point.curveNumber].customdata[point.pointNumber]);
       byId(`choose-${name}`).value = rows.length ? "lasso" : "";
+      const graph = document.querySelector(`#lasso-${name} .js-plotly-plot`);
+      // A double click removes the lasso.
+      graph.once("plotly_deselect", () => Object.assign(byId(`choose-${name}`), { value: "" }).onchange());
     } else if (cause.startsWith("preset")) {
       rows = figure.data.find((trace) => String(trace.meta.class) === preset.predicted)?.customdata ?? [];
     }

@@ -1,0 +1,173 @@
+from itertools import combinations
+from math import factorial
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.datasets import load_wine
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ils.explorer import scene as scenes
+from ils.explorer.figures import scatter
+from ils.explorer.layout import page
+from ils.explorer.replies import Replies
+from ils.explorer.scene import Scene
+from ils.explorer.shapley import shapley_vectors
+from ils.explorer.training import fit_cvae
+
+
+def view(scene, position, space="cvae"):
+    return Replies(scene).row({"position": position, "edits": {}, "space": space})
+
+
+def exact_shapley(value, players):
+    """By the definition: `value` takes one coalition a row."""
+    subsets = [set(subset) for size in range(players + 1) for subset in combinations(range(players), size)]
+    flags = np.array([[player in subset for player in range(players)] for subset in subsets])
+    worth = dict(zip(map(frozenset, subsets), value(flags), strict=True))
+    shares = np.zeros((players, 2))
+    for subset in worth:
+        for player in set(range(players)) - subset:
+            weight = factorial(len(subset)) * factorial(players - len(subset) - 1) / factorial(players)
+            shares[player] += weight * (worth[subset | {player}] - worth[subset])
+    return shares
+
+
+def reference_row(frame):
+    return {
+        "income": round(frame["income"].mean(), 1),
+        "age": round(frame["age"].mean()),
+        "debts": round(frame["debts"].mean()),
+        "home": frame["home"].mode()[0],
+        "grade": frame["grade"].mode()[0],
+        "since": frame["since"].mean().round("D"),
+    }
+
+
+def test_titanic_has_titles_and_no_leak(titanic):
+    assert list(titanic.frame) == ["pclass", "sex", "age", "sibsp", "parch", "fare", "embarked", "Title"]
+    titles = titanic.frame["Title"]
+    assert titles["Allison, Master. Hudson Trevor"] == "Master"
+    assert titles["Aubart, Mme. Leontine Pauline"] == "Mrs"
+    assert titles["Rothes, the Countess. of (Lucy Noel Martha Dyer-Edwards)"] == "Other"
+    assert titanic.target.value_counts().to_dict() == {"died": 809, "survived": 500}
+    assert 0.8 < (titanic.model.predict(titanic.frame) == titanic.target).mean() < 0.95
+
+
+@pytest.mark.parametrize("example", ["titanic", "loans"])
+def test_cvae_uses_both_axes_and_keeps_the_prediction(example, request):
+    example = request.getfixturevalue(example)
+    train, held_out = train_test_split(example.frame, test_size=0.3, random_state=0)
+    scene = Scene(example.model, train)
+    points = scene.points("cvae")
+    # The prior has unit variance; a collapsed or duplicated axis leaves an eigenvalue near zero.
+    assert np.linalg.eigvalsh(np.cov(points.T)).min() > 0.3
+    neighbours = KNeighborsClassifier().fit(points, scene.predicted)
+    assert neighbours.score(scene.locate("cvae", held_out), scene.classify(held_out)[1]) >= 0.9
+
+
+def test_cvae_reconstructs_both_parts_and_numpy_agrees_with_torch(loans):
+    scene = loans.scene
+    features, probabilities = scene.encoder.transform(loans.frame), loans.model(loans.frame).round(6)
+    network, mean, scale = fit_cvae(features, probabilities)
+    with torch.no_grad():
+        points = network.encode(torch.tensor((np.hstack([features, probabilities]) - mean) / scale).float())[
+            0
+        ]
+        decoded = network.decode(points).numpy() * scale + mean
+    assert r2_score(features, decoded[:, :-2], multioutput="variance_weighted") > 0.5
+    assert r2_score(probabilities, decoded[:, -2:]) > 0.8
+    np.testing.assert_allclose(scene.points("cvae"), points, atol=1e-4)
+
+
+@pytest.mark.parametrize("space", ["cvae", "ils"])
+def test_vectors_are_the_exact_shapley_values(loans, space):
+    frame, scene = loans.frame, loans.scene
+    reference = reference_row(frame)
+    for position in (0, 7, int(frame["income"].isna().argmax())):
+        own = frame.iloc[position]
+
+        def value(flags, own=own):
+            rows = [
+                {name: (own if flag else reference)[name] for name, flag in zip(frame, line, strict=True)}
+                for line in flags
+            ]
+            return scene.locate(space, pd.DataFrame(rows))
+
+        shown = view(scene, position, space)
+        np.testing.assert_allclose(shown["vectors"][:-1], exact_shapley(value, 6), atol=1e-8)
+        np.testing.assert_allclose(shown["expected"], value(np.zeros((1, 6), bool))[0], atol=1e-10)
+
+
+@pytest.mark.parametrize("space", ["cvae", "ils"])
+def test_vectors_lead_from_the_expected_point_to_the_row(space):
+    wine = load_wine(as_frame=True)
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(wine.data, wine.target)
+    scene = Scene(model, wine.data)
+    for position in range(0, 178, 20):
+        shown = view(scene, position, space)
+        reached = np.add(shown["expected"], np.sum(shown["vectors"], axis=0))
+        np.testing.assert_allclose(reached, scene.points(space)[position], atol=1e-8)
+        np.testing.assert_allclose(shown["probabilities"], model.predict_proba(wine.data)[position])
+
+
+def test_sampled_values_are_close_repeatable_and_leave_the_global_generator():
+    weights = np.random.default_rng(0).normal(size=(12, 2))
+
+    def place(flags):
+        return np.tanh(flags @ weights / 2)
+
+    ends = place(np.zeros(12)), place(np.ones(12))
+    np.random.seed(5)
+    first, second = (shapley_vectors(place, 12, *ends) for _ in range(2))
+    assert np.random.random() == np.random.RandomState(5).random()
+    np.testing.assert_array_equal(first, second)
+    exact = exact_shapley(place, 12)
+    assert np.linalg.norm(first - exact) < 0.1 * np.linalg.norm(exact)
+
+
+def test_free_text_that_the_model_reads_gets_a_vector(loans):
+    def model(rows):
+        share = np.where(rows["note"].str.endswith("7"), 0.9, loans.model(rows)[:, 1] / 2)
+        return np.column_stack([1 - share, share])
+
+    scene = Scene(model, loans.frame.assign(note=[f"case {at}" for at in range(400)]))
+    plain, marked = view(scene, 6), view(scene, 7)
+    assert np.abs(plain["vectors"][-1]).max() < 1e-8
+    assert np.abs(marked["vectors"][-1]).max() > 0.1
+    assert marked["probabilities"][1] == pytest.approx(0.9)
+
+
+def test_a_big_table_is_sampled_but_every_row_loads(loans, monkeypatch):
+    monkeypatch.setattr(scenes, "MAX_DRAWN", 100)
+    scene = Scene(loans.model, loans.frame)
+    numbers = np.concatenate([trace["customdata"] for trace in scatter(scene, "cvae")["data"]])
+    np.testing.assert_array_equal(np.sort(numbers) - 1, scene.drawn)
+    assert len(set(numbers)) == 100
+    left_out = np.setdiff1d(np.arange(400), scene.drawn)[0].item()
+    np.testing.assert_allclose(view(scene, left_out)["probabilities"], loans.model(loans.frame)[left_out])
+    assert "sample of 100 of the 400 rows" in str(page(scene, "", ""))
+
+
+def test_a_constant_model_and_constant_columns_give_finite_points():
+    frame = pd.DataFrame({"same": [1.0] * 4, "empty": [np.nan] * 4, "level": ["a"] * 4, "x": [0, 1, 2, 3]})
+    scene = Scene(lambda rows: np.tile([0.7, 0.3], (len(rows), 1)), frame)
+    for space in scene.spaces:
+        shown = view(scene, 0, space)
+        assert np.isfinite([shown["point"], *shown["vectors"]]).all()
+        assert not np.any(shown["vectors"][:3])
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [(pd.DataFrame({"x": [1]}), "at least 2 rows"), (np.zeros((2, 1001)), "limit is 1,000")],
+)
+def test_tables_that_cannot_be_shown_are_refused(frame, message):
+    with pytest.raises(ValueError, match=message):
+        Scene(None, frame)
