@@ -8,6 +8,8 @@ from ilsbench.baselines.latent_model import LatentModel
 
 # torch's defaults for Adam.
 DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
+# A row this near the mean has failed: the classifier need not put a class's mean in that class.
+ARRIVED = 1e-10
 
 
 @dataclass
@@ -26,15 +28,17 @@ class GradientDescent:
         moment, square_moment = np.zeros_like(rows), np.zeros_like(rows)
         for step in range(1, self.max_steps + 2):
             latent = model.project(points)
-            done = model.classify(latent) == targets[live]
+            offset = latent - model.class_means[targets[live]]
+            found = model.classify(latent) == targets[live]
+            done = found | (np.square(offset).mean(axis=1) < ARRIVED)
             if done.any():
-                answers[live[done]] = points[done]
-                state = (live, points, latent, moment, square_moment)
-                live, points, latent, moment, square_moment = (part[~done] for part in state)
+                answers[live[found]] = points[found]
+                state = (live, points, offset, moment, square_moment)
+                live, points, offset, moment, square_moment = (part[~done] for part in state)
                 if not len(live):
                     break
             # Of the mean squared difference over the latent dimensions.
-            gradient = (2 / latent.shape[1] * (latent - model.class_means[targets[live]])) @ model.components
+            gradient = (2 / offset.shape[1] * offset) @ model.components
             moment += (1 - DECAY) * (gradient - moment)
             square_moment += (1 - SQUARE_DECAY) * (np.square(gradient) - square_moment)
             spread = np.sqrt(square_moment / (1 - SQUARE_DECAY**step)) + EPSILON

@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from ils.encoding import TableEncoder
+from ils.neighbours import KNN
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.changes import changed_columns, changed_features, continuous_features
 from ilsbench.metrics.d_count import d_count
@@ -42,7 +43,10 @@ def warm_up(settings: dict[str, Any]) -> None:
 
 
 def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Result:
-    subject = Subject(split, k, settings["neighbours"], seed)
+    return evaluate(Subject(split, k, KNN(settings["neighbours"]), seed), split, settings)
+
+
+def evaluate(subject: Subject, split: Split, settings: dict[str, Any]) -> Result:
     encoder, model = subject.encoder, subject.latent_model
     rows = first_rows(split.test, settings.get("max_rows"), settings["search"].get("max_rows"))
     population = encoder.transform(split.test)
@@ -52,7 +56,7 @@ def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Res
 
     after, seconds = subject.search(settings["search"], rows, targets)
     found = successes(model.predict, after, targets)
-    scores = score(split.name, encoder, before, after, found, population)
+    scores = _scores(split.name, encoder, before, after, found, population)
     scores["seconds_per_row"] = seconds / len(rows)
 
     details: dict[str, Any] = {"continuous_feature_share": float(continuous_features(encoder).mean())}
@@ -85,7 +89,7 @@ def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Res
     return Result(scores, details)
 
 
-def score(
+def _scores(
     dataset: str,
     encoder: TableEncoder,
     before: np.ndarray,

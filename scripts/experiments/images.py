@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ils.encoding import unknown_name
+from ils.neighbours import KNN
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.success import successes
 from ilsbench.scripts.experiments.result import Result, Skipped
@@ -22,7 +23,7 @@ from ilsbench.scripts.experiments.searching import Subject
 def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Result:
     if split.image_shape is None:
         raise Skipped(f"{split.name} has no image_shape")
-    subject = Subject(split, k, settings["neighbours"], seed)
+    subject = Subject(split, k, KNN(settings["neighbours"]), seed)
     classes = [str(name) for name in subject.model.classes_]
     pixels, labels = subject.encoder.transform(split.test), split.y_test.astype(str)
     free = np.array(classes)[subject.latent_model.predict(pixels)] == labels

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ils import ILSClassifier
-from ils.neighbours import KNN
 from ilsbench.baselines.latent_model import LatentModel
 from ilsbench.baselines.peers import one_line_a_row
 from ilsbench.datasets.loading import Split
@@ -15,12 +14,12 @@ from ilsbench.scripts.experiments.sharing import build, check_dimension, fit_enc
 
 
 class Subject:
-    """A KNN in an ILS space that was fitted without labels. Classes are positions in `model.classes_`."""
+    """A classifier in an ILS space fitted without labels. Classes are positions in `model.classes_`."""
 
-    def __init__(self, split: Split, k: int | None, neighbours: int, seed: int) -> None:
+    def __init__(self, split: Split, k: int | None, classifier: Any, seed: int) -> None:
         self.model = ILSClassifier(
             n_components=check_dimension(k, fit_encoder(split), len(split.train)),
-            classifier=KNN(min(neighbours, len(split.train))),
+            classifier=classifier,
             label_weight=0.0,
             scaling=scaling_of(split),
             random_state=seed,
