@@ -22,12 +22,12 @@ _LOOKS = {
     "umap": (_GREEN, "^", "-"),
     "trimap": (_PINK, "v", "-"),
     "ils_paper": (_SKY, "o", "--"),
-    "vae_paper": (_ORANGE, "s", "--"),
+    "vae_paper": ("#946a12", "s", "--"),
     "ils_sparse": (_SKY, "o", "-"),
     "gd": (_ORANGE, "s", "-"),
     "gsg": (_GREEN, "^", "-"),
 }
-_OTHER_COLOURS = (INK, "#8c6d31", "#7b4fa6", "#8a949f", "#a1b100")
+_OTHER_COLOURS = (INK, "#7b4fa6", "#8a949f", "#a1b100")
 _OTHER_MARKERS = "PX*h"
 _STYLE = {
     "figure.dpi": 150,
@@ -91,6 +91,6 @@ def finish(figure: Figure, name: str, title: str, caption: str) -> Picture:
     png, pdf = io.BytesIO(), io.BytesIO()
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()
     image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-    image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "png")
+    image.quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(png, "png")
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
     return Picture(name, title, caption, png.getvalue(), pdf.getvalue())

@@ -65,8 +65,8 @@ def _no_outlier_winner(evidence: Evidence) -> Finding:
     cases = {role: own for role, own in cases.items() if len(own) > 1}
     if not cases:
         return Finding([])
-    leader = max(cases, key=lambda role: statistics.fmean(case.outcome for case in cases[role]))
-    return Finding(cases[leader], "at most half", f"{METHODS[leader]} leads, with")
+    leader = max(cases, key=lambda role: statistics.fmean(case.outcome > 0 for case in cases[role]))
+    return Finding(cases[leader], "at most half", f"{METHODS[leader]}:")
 
 
 def _trimap_is_worst(evidence: Evidence) -> Finding:
@@ -133,10 +133,6 @@ def _succeeds(role: str, always: bool, evidence: Evidence) -> Finding:
 
 
 _CLASSIFIERS = dict(zip(ACCURACIES, ("KNN", "SVM", "NN"), strict=True))
-_LEVEL_RULE = (
-    f"beyond half the largest k, it gains at most a quarter of what it gained before, or {LEVEL_GAIN}, or "
-    "the spread"
-)
 
 CLAIMS = (
     Claim(
@@ -157,7 +153,10 @@ CLAIMS = (
         "No method clearly wins on outliers, and TriMap is worst.",
         "table2",
         [
-            Part("No method has the lowest outlier change on most datasets.", _no_outlier_winner),
+            Part(
+                "No method has the lowest outlier change, untied, on most datasets. The leader is shown.",
+                _no_outlier_winner,
+            ),
             Part("TriMap has the highest on most datasets.", _trimap_is_worst),
         ],
     ),
@@ -176,10 +175,12 @@ CLAIMS = (
         "figure2",
         [
             Part(
-                f"ILS's {short} accuracy levels off on most datasets{f': {_LEVEL_RULE}' * (short == 'KNN')}.",
-                partial(_levels_off, name),
-            )
-            for name, short in _CLASSIFIERS.items()
+                "On most datasets, beyond half the largest k, ILS's KNN accuracy gains at most a quarter of "
+                f"what it gained before, or {LEVEL_GAIN}, or the spread.",
+                partial(_levels_off, "knn_accuracy"),
+            ),
+            Part("The same holds for its SVM accuracy.", partial(_levels_off, "svm_accuracy")),
+            Part("The same holds for its NN accuracy.", partial(_levels_off, "nn_accuracy")),
         ],
     ),
     Claim(

@@ -39,7 +39,8 @@ def vectors_picture(dataset: str, details: Details) -> Picture | None:
     left, right = figure.subplots(1, 2, width_ratios=[3, 2], gridspec_kw=margins)
     with matplotlib.rc_context({"text.parse_math": True}):  # The library escapes dollar signs itself.
         plots.feature_vectors(frame, left, top=10)
-    left.set_aspect("auto")
+    left.set_ylim(bottom=min(frame[1].min(), 0) - 0.1 * left.get_ylim()[1])
+    left.set_anchor("N")
     left.set_title(f"{dataset}: the longest feature vectors")
     _draw_step(right, frame)
     caption = (
@@ -71,7 +72,7 @@ def changes_picture(dataset: str, details: Details) -> Picture | None:
     ax.tick_params(length=0)
     ax.grid(axis="y")
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=len(shares), borderaxespad=0.2)
-    caption = "For each column, the share of a method's answers that change it."
+    caption = "For each column, the share of a method's answers that change it, by however little."
     if len(shown) < len(first["columns"]):
         caption += f" These are the {len(shown)} of {len(first['columns'])} columns that change most often."
     return finish(figure, "figure3", f"Figure 3. Which columns change on {dataset}", caption)
@@ -100,15 +101,15 @@ def images_picture(results: Results) -> Picture | None:
                 box = {"facecolor": "white", "edgecolor": "none"}
                 ax.text(0.5, 0.5, "not found", transform=ax.transAxes, ha="center", va="center", bbox=box)
         line[0].set_ylabel(textwrap.fill(entrant.label, 13), rotation=0, ha="right", va="center", color=INK)
-    caption = (
-        "Each image, its counterfactual, and the change: orange where ink was added, blue where it went."
-    )
+    caption = "Each image, its counterfactual, and the change: added ink is orange, and removed ink blue."
     return finish(figure, "figure4", f"Figure 4. Counterfactual images on {dataset}", caption)
 
 
 def _draw_step(ax: Axes, vectors: pd.DataFrame) -> None:
     directions = _distinct_directions(vectors)
-    ax.set(title="One step towards a centroid", aspect="equal", xlim=(-1.3, 1.3), ylim=(-1.15, 1.15))
+    ax.set(
+        title="One step towards a centroid", aspect="equal", anchor="N", xlim=(-1.3, 1.3), ylim=(-1.15, 1.15)
+    )
     ax.set_axis_off()
     if not directions:
         return

@@ -12,6 +12,8 @@ from ilsbench.scripts.report.scores import PAPER_DATASETS
 from ilsbench.scripts.report.table import Entry, Panel, Row, Table, count_entry
 
 _MESSAGE_LENGTH = 300
+# The full run's max_rows, which cuts only cover.
+_FULL_RUN_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,13 @@ def notices(results: Results) -> list[Notice]:
         "Changed settings": _settings(results),
     }
     return [Notice(title, text) for title, text in found.items() if text]
+
+
+def is_reduced(results: Results) -> bool:
+    """Whether the run has fewer rows or values of k than the full one."""
+    dimensions = _dimensions(results)
+    fewer_dimensions = bool(dimensions) and not set(dimensions) >= set(published.K)
+    return fewer_dimensions or any(cap < _FULL_RUN_ROWS for cap in results.row_caps.values())
 
 
 def unfinished_table(results: Results) -> Table:
@@ -106,10 +115,14 @@ def _capped(results: Results) -> str:
     )
 
 
+def _dimensions(results: Results) -> tuple[int, ...]:
+    cells = (*results.records, *results.missing)
+    return tuple(sorted({cell.k or 0 for cell in cells if cell.task == "embedding"}))
+
+
 def _grid(results: Results) -> str:
     datasets = results.scores["embedding"].datasets
-    cells = [cell for cell in (*results.records, *results.missing) if cell.task == "embedding"]
-    dimensions = tuple(sorted({cell.k or 0 for cell in cells}))
+    dimensions = _dimensions(results)
     shared = [dataset for dataset in datasets if dataset in PAPER_DATASETS]
     others = [dataset for dataset in datasets if dataset not in PAPER_DATASETS]
     sentences = []
@@ -117,7 +130,7 @@ def _grid(results: Results) -> str:
         sentences.append(f"It has {len(shared) or 'none'} of the paper's {len(PAPER_DATASETS)} datasets.")
     if others:
         sentences.append(f"The verdicts count {listed(others)}, which the paper does not use.")
-    if cells and dimensions != published.K:
+    if dimensions and dimensions != published.K:
         sentences.append(f"It tries k = {listed(dimensions)}; the paper tries {listed(published.K)}.")
     return " ".join(sentences)
 

@@ -12,11 +12,11 @@ from ilsbench.scripts.report.scores import Score, Scores
 REPRODUCED, PARTLY, NOT_REPRODUCED, NOT_TESTED = "reproduced", "partly", "not reproduced", "not tested"
 RULE = (
     "A claim is split into parts, and each part is tried on every dataset that has its cells; a ranking "
-    "needs ILS and takes whichever rivals ran. A part about "
-    "most datasets holds if it is true on more than half of them, where a tie counts a half. A difference "
-    "within the spread between seeds (the larger standard deviation) is a tie; with one seed, only values "
-    "that print alike tie. A claim is reproduced if every part holds, not reproduced if no tested part "
-    "holds, not tested if no part has cells, and otherwise partly reproduced."
+    "needs ILS and takes whichever rivals ran. A part about most datasets holds if it is true on more than "
+    "half of them, where a tie counts a half. A difference within the spread between seeds (the larger "
+    "standard deviation) is a tie; with one seed, only values that print alike tie. A claim is reproduced "
+    "if every part holds, not reproduced if no tested part holds, not tested if no part has cells, and "
+    "otherwise partly reproduced."
 )
 _OUTCOME_WORDS = {1: "yes", 0: "tie", -1: "no"}
 
@@ -82,10 +82,12 @@ class Finding:
         outcomes = [case.outcome for case in self.cases]
         if not outcomes:
             return None
-        most = sum(outcomes) > 0
-        return {"most": most, "at most half": not most, "all": min(outcomes) > 0, "any": max(outcomes) > 0}[
-            self.needs
-        ]
+        return {
+            "most": sum(outcomes) > 0,
+            "at most half": 2 * outcomes.count(1) <= len(outcomes),
+            "all": min(outcomes) > 0,
+            "any": max(outcomes) > 0,
+        }[self.needs]
 
     @property
     def summary(self) -> str:

@@ -20,6 +20,7 @@ _LATEX_ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "±": r"$\pm$",
         "≤": r"$\leq$",
+        "≈": r"$\approx$",
         "σ": r"$\sigma$",
         "–": "--",
     }
@@ -42,22 +43,22 @@ def markdown(table: Table, notices: Sequence[str] = ()) -> str:
 
 def latex(table: Table, notices: Sequence[str] = ()) -> str:
     """One float for each panel, since a whole table is longer than a page."""
-    floats = [r"% Needs \usepackage{booktabs,adjustbox}."]
+    floats = [r"% Needs \usepackage{booktabs,graphicx}."]
     for position, panel in enumerate(table.panels):
         caption = f"{table.title}: {_heading(panel)}." if panel.title else f"{table.title}."
         small_print = [*notices, *(table.notes if position == 0 else ())]
         lines = [
-            r"\begin{table}[p]",
+            r"\begin{table}[htbp]",
             r"\centering",
             rf"\textbf{{{_latex_text(caption)}}}\par\smallskip",
-            r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.75\textheight}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(panel.keys)}{'r' * len(panel.columns)}}}",
             r"\toprule",
             _latex_line(map(_latex_text, (*panel.keys, *panel.columns))),
         ]
         for rows in filter(None, (panel.rows, panel.totals)):
             lines += [r"\midrule", *(_latex_line(_cells(row, _latex_text, _latex_entry)) for row in rows)]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}"]
+        lines += [r"\bottomrule", r"\end{tabular}}"]
         if small_print:
             lines.append(rf"\par\smallskip{{\footnotesize {_latex_text(' '.join(small_print))}\par}}")
         floats.append("\n".join([*lines, r"\end{table}"]))

@@ -31,6 +31,7 @@ class Scores:
     def __init__(self) -> None:
         self._samples: dict[tuple[str, Entrant, str], Samples] = defaultdict(dict)
         self._outcomes: dict[tuple[str, Entrant], set[str]] = defaultdict(set)
+        self._curves: dict[tuple[str, Entrant, str], list[Score]] = {}
 
     def add(
         self,
@@ -42,6 +43,7 @@ class Scores:
         outcome: str = "done",
     ) -> None:
         self._outcomes[dataset, entrant].add(outcome)
+        self._curves.clear()
         for metric, value in values.items():
             if value is not None and math.isfinite(value):
                 self._samples[dataset, entrant, metric][k, seed] = value
@@ -74,7 +76,10 @@ class Scores:
         return self._samples.get((dataset, entrant, metric), {})
 
     def curve(self, dataset: str, entrant: Entrant, metric: str) -> list[Score]:
-        return curve_of(self.samples(dataset, entrant, metric))
+        key = dataset, entrant, metric
+        if key not in self._curves:
+            self._curves[key] = curve_of(self.samples(*key))
+        return self._curves[key]
 
     def best(self, dataset: str, entrant: Entrant, metric: str, max_k: float = math.inf) -> Score | None:
         curve = self.curve(dataset, entrant, metric)

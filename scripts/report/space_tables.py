@@ -139,8 +139,8 @@ def _reading_notes(results: Results) -> list[str]:
     ]
     if "ils_paper" in main or "vae_paper" in main:
         notes.append(
-            "ILS paper has the paper's σ and our solver, and VAE paper the paper's training schedule. Beside "
-            "ILS and VAE they take no wins."
+            "ILS paper (ils_paper) has the paper's σ and our solver, and VAE paper (vae_paper) the paper's "
+            "training schedule. Beside ILS and VAE they take no wins."
         )
     if "trimap" in main and any(k > published.max_k("trimap") for k in dimensions):
         notes.append("The paper's TriMap stops at k = 10, so ours is also given for k≤10 where that differs.")
@@ -173,8 +173,11 @@ def _against(scores: Scores, dataset: str, entrant: Entrant, reference: Entrant,
     entry = score_entry(first, metric, show_k=True)
     if second is None:
         return entry
-    word = {1: "better", 0: "tie", -1: "worse"}[compare(first, second, metric)]
-    return replace(entry, remark=f"{_signed(first.value - second.value, metric.digits)} {word}", tone=word)
+    # A variant may have one seed. The reference's spread is then the only measure of chance.
+    spread = next(score.spread for score in scores.curve(dataset, reference, name) if score.k == second.k)
+    word = {1: "better", 0: "tie", -1: "worse"}[compare(first, replace(second, spread=spread), metric)]
+    gap = metric.sign * (metric.merit(first.value) - metric.merit(second.value))
+    return replace(entry, remark=f"{_signed(gap, metric.digits)} {word}", tone=word)
 
 
 def _signed(difference: float, digits: int) -> str:
