@@ -17,7 +17,7 @@ def download(openml_id: int, path: str, stall_seconds: float) -> None:
     openml.config.set_retry_policy("human", n_retries=2)
 
     dataset = openml.datasets.get_dataset(openml_id, download_data=True)
-    frame = dataset.get_data()[0]
+    frame: pd.DataFrame = dataset.get_data()[0]
     for column in frame:
         if isinstance(frame[column].dtype, pd.SparseDtype):
             frame[column] = frame[column].sparse.to_dense()

@@ -118,7 +118,7 @@ class Planner:
             if method.startswith("dice"):
                 require("peers", "dice_ml")
             peer, differences = self._resolved("peer", method, dataset)
-            for columns in ([], frozen) if frozen else ([],):
+            for columns in [[], list(frozen)] if frozen else [[]]:
                 settings = {"peer": peer, "frozen": columns, "max_rows": peers["max_rows"]}
                 variant = ["frozen", *differences] if columns else differences
                 self._add(EXPLANATIONS, "peers", dataset, method, variant, None, seed, settings)

@@ -144,8 +144,12 @@ def test_offline_the_message_names_the_file_and_the_remedy(cache):
         fetch("pets", 7)
 
 
-def test_a_newer_cache_format_is_refused(cache):
-    frame = pd.DataFrame({"a": [1]})
+def test_the_first_cache_format_opens_and_a_newer_one_is_refused(cache):
+    frame = pd.DataFrame({"a": [1, 2], "b": ["x", "y"]})
+    frame.attrs = {"format": 1, "openml_id": 7, "target": "b"}
+    frame.to_parquet(cache / "pets.parquet")
+    assert load_table({"name": "pets", "openml_id": 7}).labels.tolist() == ["x", "y"]
+
     frame.attrs = {"format": openml_cache.FORMAT + 1}
     frame.to_parquet(cache / "pets.parquet")
     with pytest.raises(ValueError, match="newer ILS"):

@@ -1,6 +1,6 @@
 """A task that takes no time and misbehaves on request, so that the sweep can be tested on its own.
 
-It logs each start to the file in TOY_LOG. A method's `fault` happens at k = 3, unless the file `cured` exists.
+It logs each start to the file in TOY_LOG. A method's `fault` happens at k = 3, until `cured` exists.
 """
 
 import ctypes

@@ -1,0 +1,74 @@
+"""Runs that are kept in the repository."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from sweep.sweeping import TESTS
+
+from ilsbench.scripts import reproduce
+from ilsbench.scripts.records import PLAN, RECORDS, is_run, read_run
+from ilsbench.scripts.report.build import build_report
+
+PUBLISHED = TESTS.parent / "results" / "published"
+
+
+@pytest.fixture
+def first_format(tmp_path):
+    """A run on generated data, as the first release wrote it. Never write it again."""
+    return shutil.copytree(TESTS / "fixtures" / "results-v1", tmp_path / "run")
+
+
+def test_a_run_of_the_first_format_opens_and_gives_a_report(first_format):
+    run = read_run(first_format)
+    tasks = {record.task for record in run.records if record.outcome == "done"}
+    assert tasks == {"embedding", "counterfactual", "images", "label_gain", "peers"}
+    assert {record.outcome for record in run.records} == {"done", "skipped", "error"}
+    assert [cell.label for cell in run.missing] == ["label_gain dots ils k=3 seed=0"]
+
+    assert "blobs" in build_report(first_format).read_text(encoding="utf-8")
+    results = pd.read_csv(first_format / "results.csv")
+    value = results.query(
+        "dataset == 'blobs' and method == 'pca' and k == 2 and metric == 'triplet_accuracy'"
+    )
+    (stored,) = (record for record in run.records if record.label == "embedding blobs pca k=2 seed=0")
+    assert value["value"].tolist() == pytest.approx([stored.scores["triplet_accuracy"]], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", [PLAN, RECORDS])
+def test_a_newer_format_is_refused(first_format, name):
+    (first_format / name).write_text(json.dumps({"format": 2}))
+    with pytest.raises(ValueError, match=f"{name} has format 2"):
+        read_run(first_format)
+
+
+def test_a_damaged_plan_is_named(first_format):
+    (first_format / PLAN).write_text('{"format": 1, "exper')
+    with pytest.raises(ValueError, match=f"{PLAN} is damaged"):
+        read_run(first_format)
+
+
+def test_reading_records_and_asking_for_help_import_nothing_heavy():
+    code = "import sys, ilsbench.scripts.records, ilsbench.scripts.reproduce; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"numpy", "hydra", "torch"} & set(modules.split())
+
+
+@pytest.mark.skipif(not is_run(PUBLISHED), reason="there is no published run")
+def test_small_cells_of_the_published_run_are_reproduced(data_dir, tmp_path):
+    published = {record.key: record for record in read_run(PUBLISHED).records}
+    grid = ["experiment=quick", "tasks=embedding", "datasets=[sonar,credit]", "methods=[pca,ils]", "k=[2,10]"]
+    assert reproduce.main([*grid, "executor.workers=1", "report=false", f"output={tmp_path}"]) == 0
+    again = read_run(tmp_path).records
+    assert len(again) == 8
+    for record in again:
+        for metric, value in record.scores.items():
+            # Another CPU rounds differently, and one of sonar's 139 rows is 0.007 of an accuracy.
+            tolerance = 0.002 if "triplet" in metric else 0.025
+            if metric != "fit_seconds":
+                assert value == pytest.approx(published[record.key].scores[metric], abs=tolerance), (
+                    record.label
+                )
