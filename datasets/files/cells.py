@@ -1,5 +1,7 @@
 """A file's cells by column, before any kind is decided."""
 
+import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,12 +15,13 @@ import pyarrow.parquet as pq
 from ils.limits import check_size
 from ilsbench.datasets.files.delimited import read_delimited
 from ilsbench.datasets.files.header import column_names
-from ilsbench.datasets.files.spelling import Spelling
+from ilsbench.datasets.files.spelling import Spelling, loose
 from ilsbench.datasets.files.workbook import read_workbook
 
 MAX_FILE_BYTES = 4_000_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _PARQUET = (".parquet", ".pq")
+_TOTALS = re.compile(r"(grand )?(totals?|sum):?")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Cells:
 
     def place(self, name: str, position: int) -> str:
         return f"Column {name!r}, row {self.row_numbers[position]} below the header"
+
+    def require_rows(self) -> None:
+        if not len(self.row_numbers):
+            raise ValueError("The file has a header but no rows.")
 
     def keep(self, rows: np.ndarray) -> "Cells":
         if rows.all():
@@ -80,7 +87,20 @@ def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
             columns[name] = _without(cells, [str(marker).strip() for marker in missing])
     # A Parquet file has no blank lines: its row of nulls is a row.
     filled |= path.suffix.lower() in _PARQUET
-    return Cells(columns, np.cumsum(filled), separator).keep(filled)
+    return _without_totals(Cells(columns, np.cumsum(filled), separator).keep(filled))
+
+
+def _without_totals(cells: Cells) -> Cells:
+    """Leave out a last row that begins with "Total", unless that is a value like any other."""
+    if len(cells.row_numbers) < 3:
+        return cells
+    first = next((column for column in cells.columns.values() if column[-1].is_valid), None)
+    if first is None or not is_text(first) or not _TOTALS.fullmatch(loose(first[-1].as_py())):
+        return cells
+    if first.index(first[-1]).as_py() < len(first) - 1:
+        return cells
+    warnings.warn(f"Left out the last row, which begins with {first[-1].as_py()!r}.", stacklevel=3)
+    return cells.keep(cells.row_numbers < cells.row_numbers[-1])
 
 
 def _read_parquet(path: Path) -> pa.Table:

@@ -55,6 +55,10 @@ def _standard_form(texts: pa.Array) -> pa.Array:
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
     if not pc.match_substring_regex(texts, rf"[{_CURRENCIES}%(]|-$").true_count:
         return texts
+    # 7 beside 5% may mean 7 or 0.07, so the rarer form counts as no number.
+    per_cent = pc.ends_with(texts, "%")
+    rarer = pc.invert(per_cent) if per_cent.true_count >= per_cent.false_count else per_cent
+    texts = pc.if_else(pc.and_(rarer, pc.not_equal(texts, "0")), pa.scalar("", texts.type), texts)
     # Only one currency: amounts in two are not one column of numbers.
     currency = max(_CURRENCIES, key=lambda sign: pc.match_substring(texts, sign).true_count)
     for pattern, replacement in (

@@ -39,8 +39,7 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
         ]
         if absent:
             raise ValueError(f"The file lacks columns that the model needs: {listed(absent, 12)}.")
-        if not len(cells.row_numbers):
-            raise ValueError("The file has a header but no rows.")
+        cells.require_rows()
 
         kinds = {in_file[name]: _kind_to_read(column) for name, column in needed.items()}
         values = Converter(cells, settings).convert(kinds)
@@ -62,7 +61,12 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
         for name, column in cells.columns.items()
         if name not in kinds
     }
-    return Rows(pd.DataFrame(features), pd.DataFrame(others, index=range(len(cells.row_numbers))))
+    frame = pd.DataFrame(features)
+    if blank := cells.row_numbers[frame.isna().all(axis=1)].tolist():
+        warnings.warn(
+            f"No column of the model has a value in row {listed(blank)} below the header.", stacklevel=2
+        )
+    return Rows(frame, pd.DataFrame(others, index=range(len(cells.row_numbers))))
 
 
 def _kind_to_read(column: Column) -> str:

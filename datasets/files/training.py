@@ -1,7 +1,6 @@
 """Reads a table to learn from: decides each column's kind, and which columns to leave out."""
 
 import os
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,12 +13,10 @@ import pyarrow as pa
 
 from ils.columns import kind_of
 from ils.limits import MAX_LEVELS
-from ilsbench.datasets.files.cells import Cells, is_text, naming, read_cells
+from ilsbench.datasets.files.cells import Cells, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
 from ilsbench.datasets.files.unusable import why_unusable
 from ilsbench.datasets.files.values import Converter, refuse_infinity
-
-_TOTALS = re.compile(r"(grand )?(totals?|sum):?")
 
 
 @dataclass(frozen=True)
@@ -58,14 +55,13 @@ def read_training_table(
         )
         if given.get(target) == "ignore":
             raise ValueError(f"--ignore names the target, {target!r}.")
-        if not len(cells.row_numbers):
-            raise ValueError("The file has a header but no rows.")
+        cells.require_rows()
 
         left_out = {name: "--ignore" for name, kind in given.items() if kind == "ignore"}
         left_out |= {name: "lists or bytes" for name, column in cells.columns.items() if _is_opaque(column)}
         if target in left_out:
             raise ValueError(f"The target {target!r} holds lists or bytes, not classes.")
-        cells, labels = _labelled_rows(_without_totals(cells), target, target in given, settings)
+        cells, labels = _labelled_rows(cells, target, target in given, settings)
         kinds = {
             name: "category" if name in orders else given.get(name)
             for name in cells.columns
@@ -97,17 +93,6 @@ def _given_kinds(names: Lookup, **columns_by_kind: Any) -> dict[str, str]:
 
 def _is_opaque(cells: pa.Array) -> bool:
     return pa.types.is_nested(cells.type) or "binary" in str(cells.type) or "extension" in str(cells.type)
-
-
-def _without_totals(cells: Cells) -> Cells:
-    """Leave out a last row that begins with "Total", unless that is a value like any other."""
-    first = next((column for column in cells.columns.values() if column[-1].is_valid), None)
-    if first is None or not is_text(first) or not _TOTALS.fullmatch(loose(first[-1].as_py())):
-        return cells
-    if first.index(first[-1]).as_py() < len(first) - 1:
-        return cells
-    warnings.warn(f"Left out the last row, which begins with {first[-1].as_py()!r}.", stacklevel=3)
-    return cells.keep(cells.row_numbers < cells.row_numbers[-1])
 
 
 def _labelled_rows(

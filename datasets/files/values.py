@@ -72,15 +72,22 @@ class Converter:
     def __init__(self, cells: Cells, spelling: Spelling) -> None:
         self._cells = cells
         self._chosen = {"number": spelling.decimal, "date": spelling.date_order}
+        self._missing_numbers = pd.to_numeric(pd.Series(spelling.missing, dtype=object), "coerce").dropna()
         self._shown: dict[str, set[str]] = {"number": set(), "date": set()}
 
     def convert(self, kinds: Mapping[str, str | None]) -> dict[str, pd.Series]:
         """The values of these columns. Where the kind is None, the cells decide it."""
         read = {name: self._read(name, kind) for name, kind in kinds.items()}
         return {
-            name: self._settle(name, values) if isinstance(values, Readings) else values
+            name: self._mark_missing(self._settle(name, values) if isinstance(values, Readings) else values)
             for name, values in read.items()
         }
+
+    def _mark_missing(self, values: pd.Series) -> pd.Series:
+        """A number that means no value does so however it is written: -999.0 as well as -999."""
+        if not len(self._missing_numbers) or values.dtype.kind != "f":
+            return values
+        return values.mask(values.isin(self._missing_numbers))
 
     def _read(self, name: str, kind: str | None) -> pd.Series | Readings:
         cells = self._cells.columns[name]

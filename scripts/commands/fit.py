@@ -20,6 +20,7 @@ examples:
   ils fit loans.xlsx --target approved --category branch --ignore phone notes
   ils fit loans.csv --target approved --ordinal grade=low,medium,high --date-order dmy
 """
+DEFAULT_OUT = Path("model.ils")
 _LEVELS_SHOWN = 4
 
 
@@ -28,9 +29,7 @@ def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser("fit", help=summary, description=summary, epilog=EXAMPLES)
     parser.add_argument("data", type=Path, metavar="FILE", help="a CSV, TSV, Parquet or xlsx file")
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column that holds the class")
-    parser.add_argument(
-        "--out", type=Path, default=Path("model.ils"), metavar="FILE", help="the model (default: model.ils)"
-    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="the model (default: model.ils)")
     parser.add_argument(
         "-k", "--k", type=positive_integer, help="latent dimensions (default: chosen by cross-validation)"
     )
@@ -40,7 +39,10 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.out, args.data)
+    if args.out is None and DEFAULT_OUT.exists():
+        raise ValueError(f"{DEFAULT_OUT} exists. Pass --out {DEFAULT_OUT} to replace it, or another name.")
+    out = args.out or DEFAULT_OUT
+    check_output(out, args.data)
 
     from ilsbench.datasets.files import read_training_table
     from ilsbench.scripts.commands.progress import working
@@ -53,8 +55,8 @@ def run(args: argparse.Namespace) -> None:
 
         # The reader has left out what it should, and the user's flags have had the last word.
         model = ILSClassifier(n_components=args.k or "auto", ignore=[], random_state=args.seed)
-        model.fit(table.features, table.target).save(args.out)
-    show([*_columns(model, table), "", *_scores(model, table), "", f"Saved {args.out}. {CONTENTS}"])
+        model.fit(table.features, table.target).save(out)
+    show([*_columns(model, table), "", *_scores(model, table), "", f"Saved {out}. {CONTENTS}"])
 
 
 def _columns(model: ILSClassifier, table: TrainingTable) -> list[str]:

@@ -38,6 +38,8 @@ def read(tmp_path):
         (["12345678901234567890", "12345678901234567891"], ["12345678901234567890", "12345678901234567891"]),
         (["1", "2+"], ["1", "2+"]),
         (["$5", "€5"], ["$5", "€5"]),
+        (["5%", "7"], ["5%", "7"]),
+        (["5%", "0"], [0.05, 0]),
         (["+", "-"], ["+", "-"]),
         (["NA", "None"], ["NA", "None"]),
         (["?", "private"], ["?", "private"]),
@@ -99,6 +101,11 @@ def test_a_word_among_numbers_is_refused_until_a_flag_explains_it(read):
         i == 6 for i in range(30)
     ]
     assert read({"x": texts}, category=["x"]).features["x"].tolist() == texts
+
+
+def test_a_number_that_means_no_value(read):
+    values = read({"x": ["-999", "-999.0", "1", "2"]}, missing=["-999"]).features["x"]
+    assert values.isna().tolist() == [True, True, False, False]
 
 
 def test_a_day_that_does_not_exist_is_refused(read):

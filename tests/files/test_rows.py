@@ -56,6 +56,13 @@ def test_missing_values_and_unseen_levels(read):
     assert row.dropna().to_dict() == {"zip": "00999"}
 
 
+def test_rows_of_units_and_totals_are_noted(read):
+    with pytest.warns(UserWarning) as notes:
+        rows = read(f"id,{HEADER}unit,,,,,,\nA,30,AB1,1,true,,\nTotal,30,,,,,\n")
+    assert rows.others["id"].tolist() == ["unit", "A"]
+    assert ["'Total'" in str(notes[0].message), "row 1 " in str(notes[1].message)] == [True, True]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
