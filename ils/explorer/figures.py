@@ -63,7 +63,7 @@ def scatter(scene: Scene, space: str) -> dict[str, Any]:
     members = [np.flatnonzero(scene.predicted == at) for at in classes]
     for at, rows in zip(classes, members, strict=True):
         colour, symbol = class_style(at)
-        heading = f"<b>Row %{{customdata}}</b>: {plain(scene.classes[at])}"
+        heading = f"<b>Row %{{customdata}}</b>: {plain(scene.class_names[at])}"
         figure.add_trace(
             (go.Scatter if is_small else go.Scattergl)(
                 x=points[rows, 0],

@@ -52,13 +52,13 @@ def differences(scene: Scene, first: np.ndarray, second: np.ndarray) -> list[Any
 
 
 def _facts(scene: Scene) -> dict[str, Any]:
-    styles = [figures.class_style(at) for at in range(len(scene.classes))]
+    styles = [figures.class_style(at) for at in range(len(scene.class_names))]
     return {
         "rows": len(scene.frame),
         "columns": [controls.describe(*pair) for pair in zip(scene.columns, scene.reference, strict=True)],
         "classes": [
-            {"name": str(name), "colour": colour, "glyph": figures.CLASS_SYMBOLS[symbol]}
-            for name, (colour, symbol) in zip(scene.classes, styles, strict=True)
+            {"name": name, "colour": colour, "glyph": figures.CLASS_SYMBOLS[symbol]}
+            for name, (colour, symbol) in zip(scene.class_names, styles, strict=True)
         ],
     }
 
@@ -111,7 +111,7 @@ def _map(scene: Scene) -> html.Section:
 
 
 def _counterfactuals(scene: Scene) -> html.Section:
-    options = [html.Option(str(name), value=str(at)) for at, name in enumerate(scene.classes)]
+    options = [html.Option(name, value=str(at)) for at, name in enumerate(scene.class_names)]
     target = html.Select([html.Option("any other class", value=""), *options], id="target")
     return html.Section(
         [
@@ -142,7 +142,7 @@ def _comparison(scene: Scene) -> html.Section:
 def _group(scene: Scene, name: str) -> html.Div:
     options = [html.Option("no rows", value=""), html.Option("the lasso", value="lasso", disabled=True)]
     options += [
-        html.Option(f"predicted {scene.classes[at]}", value=str(at)) for at in np.unique(scene.predicted)
+        html.Option(f"predicted {scene.class_names[at]}", value=str(at)) for at in np.unique(scene.predicted)
     ]
     heading = [
         html.H3(f"Group {name}", style={"borderColor": figures.GROUP_COLOURS[name]}),
@@ -154,7 +154,7 @@ def _group(scene: Scene, name: str) -> html.Div:
 
 
 def _drawn(scene: Scene) -> list[tuple[str, str, str]]:
-    return [(str(scene.classes[at]), *figures.class_style(at)) for at in np.unique(scene.predicted)]
+    return [(scene.class_names[at], *figures.class_style(at)) for at in np.unique(scene.predicted)]
 
 
 def _graph(name: str, buttons: list[str]) -> html.Div:

@@ -45,7 +45,7 @@ class Replies:
         before = self._read(position, request["edits"])
         cells = scene.cells(position, before[None])
         if target == scene.classify(cells)[1][0]:
-            return {"answers": [], "reason": f"The prediction is {scene.classes[target]} already."}
+            return {"answers": [], "reason": f"The prediction is “{scene.class_names[target]}” already."}
         with scene.model_lock:
             found = self._explainer.explain(
                 cells,
@@ -103,7 +103,7 @@ class Replies:
             for at, column in ((at, scene.columns[at]) for at in changed)
         ]
         listed = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
-        goal = f"“{scene.classes[outcome]}” ({probabilities[-1, outcome]:.1%})"
+        goal = f"“{scene.class_names[outcome]}” ({probabilities[-1, outcome]:.1%})"
         return {
             "edits": {
                 str(at): to_json(after[at])

@@ -1,6 +1,7 @@
 """A table, its black box and the two spaces. Nothing here depends on who is looking."""
 
 from functools import lru_cache
+from numbers import Real
 from threading import RLock
 from typing import Any
 
@@ -41,14 +42,15 @@ class Scene:
         self.columns = self.encoder.columns_
         self.classes = list(self._black_box.classes)
         check_classes(len(self.classes))
+        self.class_names = [f"class {name}" if isinstance(name, Real) else str(name) for name in self.classes]
         # Requests arrive on many threads, and a user's model need not be safe for that.
         self.model_lock = RLock()
 
         self.table_codes = self.encoder.codes(self.frame)
-        self.reference = np.array(list(map(_typical, self.columns, self.table_codes.T)))
         self.drawn = sample_rows(len(self.frame), MAX_DRAWN)
         self.codes = self.table_codes[self.drawn]
         self.probabilities, self.predicted = self.classify(self.frame.iloc[self.drawn])
+        self.reference = self._choose_reference()
         self._reference_row = self.encoder.frame(self.reference[None], like=self.frame)
         self.reads_other_columns = self._reacts_to_other_columns()
         # Making an editor costs more than using it, and a user stays with one row for many moves.
@@ -109,6 +111,16 @@ class Scene:
 
         vectors[players] = shapley_vectors(place, len(players), self.expected[space], point)
         return vectors
+
+    def _choose_reference(self) -> np.ndarray:
+        typical = np.array(list(map(_typical, self.columns, self.table_codes.T)))
+        try:
+            self._probabilities(self.encoder.frame(typical[None], like=self.frame))
+        except (ValueError, KeyError):
+            # A model that reads a number as a category refuses its mean, but knows the nearest real value.
+            nearest = np.nan_to_num(np.abs(self.codes - typical), nan=np.inf).argmin(axis=0)
+            return np.where(np.isnan(typical), np.nan, self.codes[nearest, np.arange(len(typical))])
+        return typical
 
     def _make_editor(self, position: int) -> Editor:
         return Editor(self._beside_reference(self.frame.iloc[[position]]), self.encoder)

@@ -73,7 +73,7 @@ def load(page, position):
 
 def expect_prediction(page, model, row):
     shares = model(row)[0]
-    expect(page.locator("#prediction strong")).to_contain_text(f"{shares.argmax()} {shares.max():.1%}")
+    expect(page.locator("#prediction strong")).to_contain_text(f"class {shares.argmax()}: {shares.max():.1%}")
 
 
 def slider(page, name):
@@ -203,7 +203,7 @@ def test_a_counterfactual_keeps_the_locks_and_applies(page, loans):
         .argmax()
     )
     load(page, position)
-    before = page.inner_text("#prediction strong").split()[0]
+    expect(page.locator("#prediction strong")).to_contain_text("class 0")
     page.get_by_label("Lock income").click()
     page.click("#find")
     answer = page.locator(".answer").first
@@ -211,7 +211,7 @@ def test_a_counterfactual_keeps_the_locks_and_applies(page, loans):
     assert "income" not in page.inner_text("#answers")
     goal = centre(page.locator("#overlay .goal"))
     answer.get_by_role("button").click()
-    expect(page.locator("#prediction strong")).not_to_contain_text(before + " ")
+    expect(page.locator("#prediction strong")).to_contain_text("class 1")
     assert float(value(page, "income").input_value()) == loans.frame["income"][position]
     changed = page.locator(".control.changed .name").all_inner_texts()
     assert changed
@@ -281,15 +281,15 @@ def test_two_tabs_share_nothing(browser, server, loans):
 
 def test_a_row_that_the_model_refuses_is_reported_and_undone(browser, loans):
     def model(rows):
-        if (rows["age"].eq(74) & rows["since"].eq(loans.frame["since"][0])).any():
-            raise ValueError("too old")
+        if (rows["age"].eq(18) & rows["since"].eq(loans.frame["since"][0])).any():
+            raise ValueError("too young")
         return loans.model(rows)
 
     with serve(model, loans.frame) as server, visit(browser, server) as page:
-        slider(page, "age").press("End")
-        expect(page.locator("#alert")).to_contain_text("too old")
-        expect(slider(page, "age")).to_have_value(str(loans.frame["age"][0]))
         slider(page, "age").press("Home")
+        expect(page.locator("#alert")).to_contain_text("too young")
+        expect(slider(page, "age")).to_have_value(str(loans.frame["age"][0]))
+        slider(page, "age").press("ArrowLeft")
         expect(page.locator("#alert")).to_be_empty()
 
 

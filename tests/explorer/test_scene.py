@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from ils.explorer import scene as scenes
 from ils.explorer.figures import scatter
@@ -142,6 +142,20 @@ def test_free_text_that_the_model_reads_gets_a_vector(loans):
     assert np.abs(plain["vectors"][-1]).max() < 1e-8
     assert np.abs(marked["vectors"][-1]).max() > 0.1
     assert marked["probabilities"][1] == pytest.approx(0.9)
+
+
+def test_a_model_that_reads_numbers_as_categories_gets_a_real_reference():
+    frame = pd.DataFrame({"zip": [10, 20, 90] * 20, "floor": [1, 2] * 30})
+    model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(frame, frame["zip"] > 50)
+    assert Scene(model, frame).reference[0] == 20
+
+
+def test_arrays_and_one_hot_groups_work(loans):
+    table = pd.get_dummies(loans.frame[["age", "home"]], dtype=float).to_numpy()
+    model = LogisticRegression().fit(table, table[:, 2])
+    replies = Replies(Scene(model, table, one_hot_groups={"home": [1, 2, 3]}))
+    request = {"position": int(table[:, 3].argmax()), "edits": {}, "locked": [0], "target": None}
+    assert [answer["edits"] for answer in replies.search(request)["answers"]] == [{"1": 1.0}]
 
 
 def test_a_big_table_is_sampled_but_every_row_loads(loans, monkeypatch):

@@ -16,7 +16,7 @@ const ILS = {
 
   fill(element, attributes = {}, ...children) {
     for (const [name, value] of Object.entries(attributes)) {
-      if (typeof value === "function") element[name] = value;
+      if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
       else element.setAttribute(name, value);
     }
     element.append(...children);

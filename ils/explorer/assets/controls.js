@@ -33,7 +33,10 @@ ILS.controls = (() => {
       type: "range", min, max, step: stride, "aria-label": column.name,
       oninput: () => set(slider.valueAsNumber),
     });
+    let isTyping = false;
     const commit = () => {
+      if (!isTyping) return;
+      isTyping = false;
       if (box.value) set(typed.read(box.value));
       else if (column.hasMissing && !box.validity.badInput) ILS.edit(at, null);
       else show(ILS.view.codes[at], ILS.view.texts[at]);
@@ -41,11 +44,11 @@ ILS.controls = (() => {
     const box = html("input", {
       type: typed.type, step: "any", class: "value", placeholder: "missing",
       "aria-label": `${column.name}, exact value`, title: typed.name ?? "",
-      oninput: () => (box.isTyping = true),
+      oninput: () => (isTyping = true),
       // A date input reports a change at each digit of the year, so only Enter or leaving it counts.
-      onkeydown: (event) => event.key === "Enter" && box.onblur(),
-      onchange: () => typed.type === "number" && box.onblur(),
-      onblur: () => box.isTyping && ((box.isTyping = false), commit()),
+      onkeydown: (event) => event.key === "Enter" && commit(),
+      onchange: () => typed.type === "number" && commit(),
+      onblur: commit,
     });
     const scale = html("div", { class: "scale" }, html("span", {}, column.lowText), html("span", {}, column.highText));
     const track = html("div", { class: "track" }, slider, scale);
@@ -61,7 +64,7 @@ ILS.controls = (() => {
       slider.classList.toggle("missing", code === null);
       const written = code === null ? "" : String(typed.write(code, text));
       // Writing the same text again would move the caret.
-      if (!box.isTyping && box.value !== written) box.value = written;
+      if (!isTyping && box.value !== written) box.value = written;
     }
     return { parts: [track, box], show };
   }
@@ -132,7 +135,7 @@ ILS.controls = (() => {
     const longest = Math.max(...view.vectors.map(ILS.length));
     for (const [at, { element, show, lock, arrow }] of lines) {
       if (!element.isConnected) continue;
-      if (!ILS.isWaiting("row")) show(view.codes[at], view.texts[at]);
+      if (isHeld || !ILS.isWaiting("row")) show(view.codes[at], view.texts[at]);
       element.classList.toggle("changed", at in state.edits);
       lock.setAttribute("aria-pressed", state.locked.has(at));
       const [x, y] = view.vectors[at];

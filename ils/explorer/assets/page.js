@@ -73,8 +73,8 @@
     byId("prediction").replaceChildren(
       html("p", {},
         html("span", { class: "hint" }, "Prediction"),
-        html("strong", {}, ...named(predicted), " ", ILS.percent(probabilities[predicted])),
-        ...others.slice(0, 2).map((at) => html("span", { class: "other" }, ...named(at), " ", ILS.percent(probabilities[at])))),
+        html("strong", {}, ...named(predicted), ": ", ILS.percent(probabilities[predicted])),
+        ...others.slice(0, 2).map((at) => html("span", { class: "other" }, ...named(at), ": ", ILS.percent(probabilities[at])))),
       html("div", { class: "bar" }, ...bar));
   }
 
