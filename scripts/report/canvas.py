@@ -28,7 +28,7 @@ _LOOKS = {
     "gsg": (_GREEN, "^", "-"),
 }
 _OTHER_COLOURS = (INK, "#7b4fa6", "#8a949f", "#a1b100")
-_OTHER_MARKERS = "PX*h"
+_OTHER_MARKERS = "PXhpd"
 _STYLE = {
     "figure.dpi": 150,
     "font.size": 9,

@@ -10,7 +10,10 @@ from ilsbench.scripts.report.results import Results
 from ilsbench.scripts.report.scores import Scores
 from ilsbench.scripts.report.table import Entry, Panel, Row, Table, count_entry, score_entry
 
-SEARCH_METRICS = ("d_dist", "d_count", "impl", "success", "well_formed", "seconds_per_row", "rows")
+SEARCH_METRICS = (
+    *("d_dist", "d_count", "impl", "success"),
+    *("well_formed", "seconds_per_row", "continuous_share", "rows"),
+)
 _PEER_PANELS = {
     "answers": (
         *("rows", "success", "columns_changed", "l1"),

@@ -98,10 +98,9 @@ def _brief(message: str) -> str:
 
 
 def _unfinished(results: Results) -> str:
-    if not results.missing and not results.failed:
-        return ""
-    planned = counted(len(results.records) + len(results.missing), "cell")
-    return f"Of {planned}, {len(results.missing):,} did not run and {len(results.failed):,} failed."
+    counts = {"did not run": len(results.missing), "failed": len(results.failed)}
+    faults = " and ".join(f"{count:,} {fault}" for fault, count in counts.items() if count)
+    return faults and f"Of {counted(len(results.records) + len(results.missing), 'cell')}, {faults}."
 
 
 def _capped(results: Results) -> str:

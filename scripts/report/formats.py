@@ -1,7 +1,9 @@
 """A table as Markdown, LaTeX and CSV."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
 
 import pandas as pd
 
@@ -67,23 +69,22 @@ def latex(table: Table, notices: Sequence[str] = ()) -> str:
 
 def frame(table: Table) -> pd.DataFrame:
     """The panels one under another, with unrounded values and a column for each kind of small print."""
-    lines, headings = [], {}
+    # A heading is known by its count too, since a user's column may be named like one of the table's own.
+    lines: list[dict[tuple[str, int], object]] = []
     for panel in table.panels:
         for row in (*panel.rows, *panel.totals):
-            line = {("Panel", ""): panel.title} | {
-                (heading, ""): key for heading, key in zip(panel.keys, row.keys, strict=True)
-            }
+            cells: list[tuple[str, object]] = [
+                ("Panel", panel.title),
+                *zip(panel.keys, row.keys, strict=True),
+            ]
             for column, entry in zip(panel.columns, row.entries, strict=True):
-                line |= {(column, suffix): part for suffix, part in _parts(entry).items()}
-            headings |= dict.fromkeys(line)
-            lines.append(line)
-    return pd.DataFrame(
-        {
-            column + suffix: pd.Series([line.get((column, suffix)) for line in lines], dtype=object)
-            for column, suffix in headings
-            if any(line.get((column, suffix)) not in (None, "") for line in lines)
-        }
-    )
+                cells += [(column + suffix, part) for suffix, part in _parts(entry).items()]
+            repeats: dict[str, Iterator[int]] = defaultdict(count)
+            lines.append({(heading, next(repeats[heading])): value for heading, value in cells})
+    headings = dict.fromkeys(heading for line in lines for heading in line)
+    used = [heading for heading in headings if any(line.get(heading) not in (None, "") for line in lines)]
+    values = [[line.get(heading) for heading in used] for line in lines]
+    return pd.DataFrame(values, columns=[heading for heading, _ in used], dtype=object)
 
 
 def _parts(entry: Entry) -> dict[str, object]:

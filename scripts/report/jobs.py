@@ -1,5 +1,6 @@
 """The jobs of a multirun, side by side."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ _SPACE_METRICS = (
     *ACCURACIES,
     "fit_seconds",
 )
+_NAME_LENGTH = 24
 _TASKS = {
     "embedding": ("The spaces", _SPACE_METRICS),
     "counterfactual": ("The counterfactuals", SEARCH_METRICS),
@@ -51,20 +53,26 @@ class Job:
 def read_jobs(folder: Path) -> list[Job]:
     runs = {path: read_run(path) if is_run(path) else None for path in multirun_jobs(folder)}
     commands = {path: shlex.split(run.command) for path, run in runs.items() if run}
-    return [
-        Job(
-            f"Job {number}",
-            path.relative_to(folder).as_posix(),
-            " ".join(
-                word
-                for word in commands.get(path, ())
-                if not word.startswith("output=") and not all(word in other for other in commands.values())
-            ),
-            Results(run or Run("", "", [], [])),
-            run is not None,
+    overrides = [
+        " ".join(
+            word
+            for word in commands.get(path, ())
+            if not word.startswith("output=") and not all(word in other for other in commands.values())
         )
-        for number, (path, run) in enumerate(runs.items(), 1)
+        for path in runs
     ]
+    return [
+        Job(name, path.relative_to(folder).as_posix(), own, Results(run or Run("", "", [], [])), bool(run))
+        for name, own, (path, run) in zip(_names(overrides), overrides, runs.items(), strict=True)
+    ]
+
+
+def _names(overrides: Sequence[str]) -> list[str]:
+    """Each job's overrides if they all fit a column's heading, and otherwise its number."""
+    short = [re.sub(r"(?<!\S)\+*(method|search|peer|dataset)\.", "", own) for own in overrides]
+    if len(set(short)) == len(short) and all(0 < len(name) <= _NAME_LENGTH for name in short):
+        return short
+    return [f"Job {number}" for number in range(1, len(short) + 1)]
 
 
 def job_notices(jobs: Sequence[Job]) -> list[Notice]:
@@ -90,15 +98,17 @@ def job_exports(jobs: Sequence[Job]) -> dict[str, pd.DataFrame]:
 
 
 def tables(jobs: Sequence[Job]) -> list[Table]:
-    key = " ".join(f"{job.name}: {job.overrides or job.folder}." for job in jobs)
+    numbered = [job for job in jobs if "=" not in job.name]
+    key = [" ".join(f"{job.name}: {job.overrides or job.folder}." for job in numbered)] if numbered else []
     reading = (
-        "Each value is the best over k of the mean over seeds, ± their standard deviation. "
-        "The best job is bold."
+        "Each value is the best over k of the mean over seeds, ± their standard deviation. Where the jobs "
+        "differ, the best is bold."
     )
-    found = [_verdicts(jobs, key)]
+    found = []
     for task, (title, names) in _TASKS.items():
         panels = [panel for name in names if (panel := _panel(jobs, task, name)).rows]
-        found.append(Table(f"jobs_{task}", title, panels, [reading, key]))
+        found.append(Table(f"jobs_{task}", title, panels, [reading, *key]))
+    found.append(_verdicts(jobs, key))
     return [table for table in found if table]
 
 
@@ -108,16 +118,18 @@ def curves(jobs: Sequence[Job]) -> list[Picture]:
     datasets = _datasets(spaces)
     groups = defaultdict(list)
     for job, scores in zip(jobs, spaces, strict=True):
-        for method, entrant in scores.main.items():
+        for entrant in scores.main.values():
             points = tuple(
                 tuple(scores.curve(dataset, entrant, n)) for dataset in datasets for n in ACCURACIES
             )
-            groups[method, points].append((job, scores, entrant))
-    lines = []
-    for position, group in enumerate(groups.values()):
-        _, scores, entrant = group[0]
-        owners = "every job" if len(group) == len(jobs) else listed(job.name for job, _, _ in group)
-        lines.append(Line(f"{entrant.label}, {owners}", scores, entrant, nth_look(position)))
+            groups[entrant, points].append(job)
+    methods = in_order((entrant.method for entrant, _ in groups), METHODS)
+    lines: list[Line] = []
+    for (entrant, _), owners in sorted(groups.items(), key=lambda group: methods.index(group[0][0].method)):
+        label = entrant.name + (
+            "" if len(owners) == len(jobs) else f" ({listed(job.name for job in owners)})"
+        )
+        lines.append(Line(label, owners[0].results.scores["embedding"], entrant, nth_look(len(lines))))
     return accuracy_curves(datasets, lines)
 
 
@@ -125,7 +137,7 @@ def _datasets(scores: Sequence[Scores]) -> list[str]:
     return in_order((dataset for own in scores for dataset in own.datasets), PAPER_DATASETS)
 
 
-def _verdicts(jobs: Sequence[Job], key: str) -> Table:
+def _verdicts(jobs: Sequence[Job], key: Sequence[str]) -> Table:
     panels = []
     for gather in (with_our_settings, with_paper_settings):
         sides = [gather(job.results) for job in jobs]
@@ -134,7 +146,7 @@ def _verdicts(jobs: Sequence[Job], key: str) -> Table:
             for n, claim in enumerate(CLAIMS, 1)
         ]
         panels.append(Panel(sides[0].title, ["Claim"], [job.name for job in jobs], rows))
-    return Table("verdicts", "The paper's claims", panels, [RULE, key])
+    return Table("verdicts", "The paper's claims", panels, [RULE, *key])
 
 
 def _roles(scores: Scores) -> dict[Entrant, Entrant]:

@@ -18,7 +18,7 @@ _OWN_FILE = re.compile(r"(tables/|figures/)?\w[\w.-]*\.(csv|md|tex|png|pdf)")
 
 
 def table_files(tables: Iterable[Table], notices: Sequence[str]) -> dict[str, bytes]:
-    files = {}
+    files: dict[str, bytes] = {}
     for table in tables:
         texts = {
             "md": formats.markdown(table, notices),

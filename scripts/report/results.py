@@ -34,10 +34,10 @@ class Results:
         ]
 
     def details(self, task: str, dataset: str) -> dict[Entrant, dict[str, Any]]:
-        """The details of each method's main variant, from its first seed."""
-        first: dict[Entrant, dict[str, Any]] = {}
-        for record in self.done(task, dataset):
-            first.setdefault(entrant_of(record), record.details)
+        """The details of each method's main variant at the first seed, so that all saw the same rows."""
+        records = self.done(task, dataset)
+        seed = min((record.seed for record in records), default=0)
+        first = {entrant_of(record): record.details for record in records if record.seed == seed}
         return {entrant: first[entrant] for entrant in self.scores[task].main.values() if entrant in first}
 
     def facts(self, dataset: str) -> dict[str, Any]:

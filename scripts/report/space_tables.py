@@ -77,8 +77,8 @@ def vae_table(results: Results) -> Table:
     active: dict[tuple[str, Entrant], dict[int, list[int]]] = {}
     for record in results.done("embedding"):
         if "active_units" in record.details and record.k:
-            by_k = active.setdefault((record.dataset, entrant_of(record)), {})
-            by_k.setdefault(record.k, []).append(record.details["active_units"])
+            own = active.setdefault((record.dataset, entrant_of(record)), {})
+            own.setdefault(record.k, []).append(record.details["active_units"])
     scores = results.scores["embedding"]
     dimensions = sorted({k for by_k in active.values() for k in by_k})
     rows = [

@@ -84,7 +84,7 @@ def every_task(dataset="adult", method="umap", column="age", level="own", dimens
     }
     image = {"label": level, "target": "8", "found": True, "before": [0, 255, 0, 0], "after": [0, 255, 99, 0]}
     for search in ("ils", "ils_sparse", "gd", "gsg"):
-        scores = drawn([*SEARCH_METRICS, "continuous_share"]) | {"rows": 30.0}
+        scores = drawn(SEARCH_METRICS) | {"rows": 30.0}
         records.append(record(dataset, search, scores, "counterfactual", details=table))
         records.append(
             record(dataset, search, {}, "images", details={"shape": [2, 2], "images": [image] * 3})

@@ -161,6 +161,12 @@ def test_a_multirun_shows_its_jobs_side_by_side(tmp_path):
     assert "./sigma%3D5/report.html" in Page(tmp_path / "report.html").values("href")
     assert "ILS (sigma=5)" in Page(tmp_path / "sigma=5/report.html").text
 
+    (tmp_path / stored.MULTIRUN).write_text(stored.multirun_text("", ["sigma=1", "sigma=5"]))
+    build_reports(tmp_path)
+    table = (tmp_path / "tables/jobs_embedding.md").read_text(encoding="utf-8")
+    assert "| Dataset | Method | ils.sigma=1 | ils.sigma=5 |" in table
+    assert "| a | PCA | 0.800 (k=2) | 0.800 (k=2) |" in table
+
 
 def test_a_folder_of_runs_gets_a_report_for_each(tmp_path):
     (tmp_path / "notes").mkdir()

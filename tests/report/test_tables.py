@@ -1,6 +1,7 @@
 import io
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -147,6 +148,17 @@ def test_an_example_marks_what_changed_and_a_failure():
     text = formats.markdown(counterfactual_tables.examples_table(results_of(records)))
     assert "| ILS | 30 | missing | **own** | 1 | yes |" in text
     assert "| GSG | – | – | – | not found | – |" in text
+
+
+def test_a_column_named_like_a_heading_overwrites_nothing():
+    table = counterfactual_tables.examples_table(results_of(every_task(column="Method")))
+    assert formats.frame(table)["Method"].iloc[1].tolist() == ["ILS", 30]
+
+
+def test_examples_never_mix_seeds():
+    records = [replace(each, seed=1) if each.method == "gd" else each for each in every_task()]
+    panel = counterfactual_tables.examples_table(results_of(records)).panels[0]
+    assert [row.keys[0] for row in panel.rows] == ["The row", "ILS", "ILS sparse", "GSG"]
 
 
 def test_peers_compete_within_a_dataset_and_a_set_of_constraints():
