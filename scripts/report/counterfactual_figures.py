@@ -16,7 +16,7 @@ from ilsbench.scripts.report.names import Entrant
 from ilsbench.scripts.report.results import Results
 
 Details = dict[Entrant, dict[str, Any]]
-_BARS = 10
+_BARS = 8
 _STEP_FEATURES = 3
 _NAME_LENGTH = 40
 
@@ -34,11 +34,11 @@ def vectors_picture(dataset: str, details: Details) -> Picture | None:
     vectors = next(iter(details.values()))["vectors"]
     frame = pd.DataFrame(vectors["coordinates"], list(map(_shortened, vectors["names"])))
     frame = frame.reindex(columns=[0, 1], fill_value=0.0)
-    figure = Figure((10, 4.2))
-    margins = {"left": 0.07, "right": 0.99, "top": 0.92, "bottom": 0.12, "wspace": 0.1}
+    figure = Figure((10, 3.7))
+    margins = {"left": 0.07, "right": 0.99, "top": 0.92, "bottom": 0.13, "wspace": 0.1}
     left, right = figure.subplots(1, 2, width_ratios=[3, 2], gridspec_kw=margins)
     with matplotlib.rc_context({"text.parse_math": True}):  # The library escapes dollar signs itself.
-        plots.feature_vectors(frame, left, top=10)
+        plots.feature_vectors(frame, left, top=8)
     left.set_ylim(bottom=min(frame[1].min(), 0) - 0.1 * left.get_ylim()[1])
     left.set_anchor("N")
     left.set_title(f"{dataset}: the longest feature vectors")
@@ -46,7 +46,8 @@ def vectors_picture(dataset: str, details: Details) -> Picture | None:
     caption = (
         "Left: raising a feature moves a row along that feature's vector, shown in the first two latent "
         "dimensions. Right: one step of Algorithm 4 with some of those directions, from an illustrative row "
-        "z towards a centroid c. It takes the feature that ends nearest to c; p′ is what remains of p."
+        "z towards a centroid c. It takes the feature w whose best step δ ends nearest to c; p′ is what "
+        "remains of p."
     )
     return finish(figure, "figure1", "Figure 1. Features as vectors", caption)
 
@@ -64,8 +65,9 @@ def changes_picture(dataset: str, details: Details) -> Picture | None:
         places = np.arange(len(shown)) + (position + 0.5) * width - 0.4
         colour = look(entrant.method, methods)["color"]
         ax.bar(places, np.array(share)[shown], 0.92 * width, color=colour, label=entrant.label)
-    names = [textwrap.fill(_shortened(first["columns"][at]), 110 // len(shown) + 3) for at in shown]
-    kinds = ["\n(continuous)" if first["continuous"][at] else "" for at in shown]
+    names = [textwrap.fill(_shortened(first["columns"][at]), 130 // len(shown)) for at in shown]
+    is_mixed = not all(first["continuous"])
+    kinds = ["\n(continuous)" if is_mixed and first["continuous"][at] else "" for at in shown]
     ax.set_xticks(range(len(shown)), [name + kind for name, kind in zip(names, kinds, strict=True)], size=8)
     ax.set(ylim=(0, 1), ylabel="answers that change it", title=dataset)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -124,7 +126,7 @@ def _draw_step(ax: Axes, vectors: pd.DataFrame) -> None:
         ax.plot(*_xy(end), "o", color=blue if end == best else MUTED)
         tip = -1.05 * end / abs(end) if end else direction
         ax.text(*_xy(tip), name, size=8, color=MUTED, ha="center", va="bottom" if tip.imag > 0 else "top")
-    arrows = [(0j, centroid, "p", MUTED), (0j, best, "step", blue), (best, centroid, "p′", MUTED)]
+    arrows = [(0j, centroid, "p", MUTED), (0j, best, "δw", blue), (best, centroid, "p′", MUTED)]
     middle = (centroid + best) / 3
     for start, end, label, colour in arrows:
         ax.annotate("", _xy(end), _xy(start), arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 1.4})
