@@ -74,7 +74,7 @@ class Explainer(Explains, BaseEstimator):
         """The guiding space. It is fitted on first use, since a narrow table may never need it."""
         codes, predicted = self._sample
         features = self.encoder_.encode(np.resize(codes, (max(2, len(codes)), codes.shape[1])))
-        space = ILS(min(_COMPONENTS, features.shape[1]), label_weight=_LABEL_WEIGHT, tol=1e-2)
+        space = ILS(min(_COMPONENTS, features.shape[1]), label_weight=_LABEL_WEIGHT)
         return space.fit(features, np.resize(predicted, len(features)))
 
     @cached_property

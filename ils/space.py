@@ -12,6 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ils.chunks import chunks
+from ils.limits import MAX_CLASSES
 from ils.solver import adam, lbfgs
 from ils.solver.blocks import block_size, prepare
 from ils.solver.divergence import Divergence
@@ -74,7 +75,7 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         label_weight: float = 0.0,
         solver: str = "lbfgs",
         max_iter: int | None = None,
-        tol: float = 1e-3,
+        tol: float = 1e-2,
         device: str = "cpu",
         random_state: Any = 0,
     ) -> None:
@@ -125,7 +126,12 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if y is None:
             raise ValueError("label_weight requires y to be passed, but the target y is None.")
         check_consistent_length(X, y)
-        return pd.factorize(column_or_1d(y))[0]
+        labels, classes = pd.factorize(column_or_1d(y), use_na_sentinel=False)
+        if len(classes) > MAX_CLASSES:
+            raise ValueError(
+                f"label_weight needs classes: y has {len(classes):,}; the limit is {MAX_CLASSES:,}."
+            )
+        return labels
 
     @property
     def _n_features_out(self) -> int:

@@ -1,11 +1,13 @@
 """The default solver: preconditioned L-BFGS from the principal axes.
 
-torch's own L-BFGS takes no preconditioner, and its first use spends seconds on imports.
+torch's own L-BFGS takes no preconditioner. The loss runs in torch, on any device; the bookkeeping is on
+small arrays, where NumPy has less overhead.
 """
 
 from collections import deque
 from collections.abc import Callable
 
+import numpy as np
 import torch
 
 from ils.solver.divergence import Divergence
@@ -15,7 +17,7 @@ _DAMPING = 0.3
 _NOISE = 1e-7
 _BACKTRACKS = 8
 
-Step = tuple[torch.Tensor, torch.Tensor, float]
+Step = tuple[np.ndarray, np.ndarray, float]
 
 
 def solve(
@@ -24,26 +26,44 @@ def solve(
     """Weights (features, up to k) and the number of iterations."""
     if not len(variances):
         return axes, 1
-    floor = _DAMPING * float(variances.sum()) / min(axes.shape[0], loss.n_rows)
-    basis, damped = axes.float(), (variances / (variances + floor)).float()[:, None]
+    floor = _DAMPING * float(variances.sum()) / min(axes.shape[0], len(loss.rows))
+    basis = axes.float().cpu().numpy()
+    damped = (variances / (variances + floor)).float().cpu().numpy()[:, None]
 
-    def precondition(gradient: torch.Tensor) -> torch.Tensor:
+    def precondition(gradient: np.ndarray) -> np.ndarray:
         """(covariance + floor)^-1 gradient"""
-        return torch.addmm(gradient, basis, damped * (basis.T @ gradient), alpha=-1) / floor
+        return (gradient - basis @ (damped * (basis.T @ gradient))) / floor
 
-    start = basis[:, :k].contiguous()
-    weights, iterations = minimise(loss, start, precondition, max_iter, tol)
+    def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(torch.from_numpy(weights).to(axes.device))
+        return value, gradient.cpu().numpy()
+
+    exact = axes[:, :k].cpu()
+    if loss.class_sums is not None:
+        exact = _with_labels(loss, exact, precondition(loss.class_sums.cpu().numpy()))
+    start = exact.float().contiguous().numpy()
+    weights, iterations = minimise(evaluate, start, precondition, max_iter, tol)
     # Only the correction passes through float32, so a space that needs none is exact.
-    return axes[:, :k] + (weights - start), iterations
+    return exact + torch.from_numpy(weights - start), iterations
+
+
+def _with_labels(loss: Divergence, axes: torch.Tensor, ridge: np.ndarray) -> torch.Tensor:
+    """The principal axes of the rows beside a ridge fit of their labels.
+
+    A quiet column that tells the classes apart has no gradient at the plain axes, so it would be missed.
+    """
+    maps = torch.cat([axes, torch.from_numpy(ridge).to(axes)], dim=1)
+    mapped = loss.rows @ maps.to(loss.rows)
+    return maps @ torch.linalg.eigh((mapped.T @ mapped).to(maps)).eigenvectors.flip(1)[:, : axes.shape[1]]
 
 
 def minimise(
-    loss: Callable[[torch.Tensor], tuple[float, torch.Tensor]],
-    weights: torch.Tensor,
-    precondition: Callable[[torch.Tensor], torch.Tensor],
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    weights: np.ndarray,
+    precondition: Callable[[np.ndarray], np.ndarray],
     max_iter: int,
     tol: float,
-) -> tuple[torch.Tensor, int]:
+) -> tuple[np.ndarray, int]:
     """Stop when two iterations in a row each gain less than `tol` of the loss."""
     value, gradient = loss(weights)
     history: deque[Step] = deque(maxlen=_MEMORY)
@@ -75,20 +95,20 @@ def minimise(
 
 
 def _direction(
-    gradient: torch.Tensor,
+    gradient: np.ndarray,
     history: deque[Step],
-    precondition: Callable[[torch.Tensor], torch.Tensor],
+    precondition: Callable[[np.ndarray], np.ndarray],
     scale: float,
-) -> torch.Tensor:
+) -> np.ndarray:
     direction, shares = -gradient, []
     for step, change, curvature in reversed(history):
         shares.append(_dot(step, direction) / curvature)
-        direction.sub_(change, alpha=shares[-1])
-    direction = precondition(direction).mul_(scale)
+        direction -= shares[-1] * change
+    direction = scale * precondition(direction)
     for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
-        direction.add_(step, alpha=share - _dot(change, direction) / curvature)
+        direction += (share - _dot(change, direction) / curvature) * step
     return direction
 
 
-def _dot(left: torch.Tensor, right: torch.Tensor) -> float:
-    return float(torch.dot(left.view(-1), right.view(-1)))
+def _dot(left: np.ndarray, right: np.ndarray) -> float:
+    return float(np.vdot(left, right))

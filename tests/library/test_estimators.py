@@ -1,0 +1,144 @@
+import doctest
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from tables import loans
+
+import ils
+from ils import ILS, ILSClassifier
+from ils.neighbours import KNN, NearestRows
+
+
+@parametrize_with_checks([ILS(), ILSClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_pipeline_grid_search_and_set_output():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    steps = make_pipeline(StandardScaler(), ILS(), KNeighborsClassifier()).set_output(transform="pandas")
+    search = GridSearchCV(steps, {"ils__n_components": [1, 5]}, cv=3).fit(X, y)
+    assert search.best_params_ == {"ils__n_components": 5}
+    assert search.best_estimator_[:2].transform(X).columns.tolist() == [f"ils{at}" for at in range(5)]
+
+    frame, labels = loans()
+    model = ILSClassifier(3, classifier=LogisticRegression()).set_output(transform="pandas")
+    best = GridSearchCV(model, {"classifier__C": [1e-9, 1]}, cv=3).fit(frame, labels).best_estimator_
+    assert best.classifier.C == 1
+    assert best.transform(frame).index.equals(frame.index)
+    assert best.explain(frame.head()).found.all()
+
+
+def test_it_predicts_new_rows_in_any_column_order():
+    (frame, labels), (new, truth) = loans(1000, missing=True), loans(300, seed=1, missing=True)
+    model = ILSClassifier().fit(frame, labels)
+    assert model.score(new, truth) > 0.85
+    assert model.cv_accuracy_ == pytest.approx(model.score(new, truth), abs=0.06)
+    assert (model.predict(new[new.columns[::-1]].assign(note="x")) == model.predict(new)).all()
+    with pytest.raises(ValueError, match=r"lacks columns.*'age'"):
+        model.predict(new.drop(columns="age"))
+
+
+def test_the_smallest_k_and_weight_win_a_tie():
+    y = np.arange(100) % 2
+    model = ILSClassifier().fit(np.random.default_rng(0).normal(size=(100, 8)) + 50 * y[:, None], y)
+    assert (model.n_components_, model.label_weight_, model.cv_accuracy_) == (2, 0, 1)
+
+
+def test_labels_do_not_leak_into_the_cross_validation():
+    random = np.random.default_rng(0)
+    assert (
+        ILSClassifier().fit(random.normal(size=(200, 150)), random.integers(2, size=200)).cv_accuracy_ < 0.65
+    )
+
+
+def test_dtypes_do_not_change_the_model_or_its_answers():
+    frame, labels = loans(missing=True)
+    variants = [
+        frame.astype({"housing": object}),
+        frame.astype({"housing": "category"}),
+        frame.astype({"age": "Int64", "income": "Float64", "insured": "boolean", "housing": "string"}),
+    ]
+    expected = ILSClassifier().fit(frame, labels)
+    for variant in variants:
+        model = ILSClassifier().fit(variant, labels)
+        np.testing.assert_array_equal(model.transform(variant), expected.transform(frame))
+        answers = model.explain(variant.head(30))
+        assert answers.sentences() == expected.explain(frame.head(30)).sentences()
+        assert answers.counterfactuals.dtypes.equals(variant.dtypes)
+
+
+def test_a_class_of_one_row_fits():
+    frame, labels = loans(60)
+    labels.iloc[0] = "rare"
+    answers = ILSClassifier().fit(frame, labels).explain(frame.head(), target="rare")
+    assert not answers.found.any()
+    assert "no training row" in answers.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda X, y: (X, ["a"] * len(X)), "one class"),
+        (lambda X, y: (X, X.income), "continuous"),
+        (lambda X, y: (X, y.where(X.age > 20)), "target is missing"),
+        (lambda X, y: (X, y[:5]), "target has 5"),
+        (lambda X, y: (X.assign(income=np.inf), y), "'income' holds infinity"),
+        (lambda X, y: (X.rename(columns={"term": "age"}), y), "'age' is used twice"),
+        (lambda X, y: (X[:0], y[:0]), "empty"),
+        (lambda X, y: (pd.DataFrame(np.zeros((len(X), 20_001))), y), "limit is 20,000"),
+    ],
+)
+def test_bad_tables_are_named(spoil, message):
+    with pytest.raises(ValueError, match=message):
+        ILSClassifier().fit(*spoil(*loans()))
+
+
+def test_saliency_is_the_movement_that_a_column_causes():
+    frame, labels = loans(missing=True)
+    model = ILSClassifier().fit(frame, labels)
+    features = model.encoder_.transform(frame) - model.space_.mean_
+    by_row = model.saliency(frame)
+    for column in model.encoder_.columns_:
+        moved = features[:, column.features] @ model.space_.components_[:, column.features].T
+        np.testing.assert_allclose(by_row[column.name], np.linalg.norm(moved, axis=1), atol=1e-9)
+    overall = np.sqrt(np.square(by_row).mean())
+    np.testing.assert_allclose(model.saliency()[overall.index], overall, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("rows", "width", "count"), [(500, 3, 5), (500, 20, 5), (3001, 30, 25), (30, 12, 6)])
+def test_knn_agrees_with_scikit_learn(rows, width, count):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(rows + 300, width)) + 100, random.integers(3, size=rows)
+    ours, stock = (kind(count).fit(X[:rows], y) for kind in (KNN, KNeighborsClassifier))
+    np.testing.assert_allclose(ours.predict_proba(X), stock.predict_proba(X))
+    np.testing.assert_array_equal(ours.predict(X), stock.predict(X))
+
+
+def test_neighbours_are_exact_where_float32_is_not():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(4, 12))[random.integers(4, size=800)] + random.normal(0, 1e-6, (800, 12))
+    expected = np.linalg.norm(points[:50, None] - points, axis=2).argsort(axis=1)[:, :5]
+    np.testing.assert_array_equal(NearestRows(points).query(points[:50], 5)[1], expected)
+
+
+@pytest.mark.parametrize("name", ["ILS", "ILSClassifier", "Explainer"])
+def test_docstring_examples(name):
+    outcome = doctest.testmod(sys.modules[getattr(ils, name).__module__])
+    assert outcome.attempted > 0 == outcome.failed
+
+
+def test_the_library_imports_no_harness_package():
+    code = "import ils, sys; ils.ILSClassifier, ils.Explainer; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"hydra", "openml", "umap", "trimap", "matplotlib", "ilsbench"} & set(loaded.split())

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from sklearn.linear_model import LogisticRegression
+from tables import loans, pipeline
+
+from ils import Explainer, ILSClassifier, plots
+
+
+@pytest.fixture
+def ax():
+    ax = Figure().subplots()
+    yield ax
+    ax.figure.draw_without_rendering()
+
+
+def arrows(ax):
+    return [text for text in ax.texts if getattr(text, "arrow_patch", None)]
+
+
+def test_feature_vectors_end_at_the_weights(ax):
+    frame, labels = loans()
+    model = ILSClassifier(2).fit(frame.rename(columns={"age": r"$\age$"}), labels)
+    tips = sorted(arrow.xy for arrow in arrows(plots.feature_vectors(model, ax)))
+    np.testing.assert_allclose(tips, sorted(map(tuple, model.space_.components_.T)))
+
+
+def test_a_path_leads_from_the_row_to_its_answer(ax):
+    frame, labels = loans()
+    model = ILSClassifier().fit(frame, labels)
+    answers = model.explain(frame.head(1), ranges={"age": (90, 91), "term": (7, 8)})
+    steps = arrows(plots.path(model, answers, ax=ax))
+    assert len(steps) == len(answers.changes)
+    np.testing.assert_allclose(steps[0].xyann, model.transform(frame.head(1))[0, :2])
+    np.testing.assert_allclose(steps[-1].xy, model.transform(answers.counterfactuals)[0, :2])
+
+
+def test_changes_of_a_foreign_model(ax):
+    frame, labels = loans()
+    explainer = Explainer(pipeline(LogisticRegression()).fit(frame, labels)).fit(frame)
+    answers = explainer.explain(frame.head(2))
+    shown = [label.get_text() for label in plots.changes(explainer, answers, 1, ax=ax).get_yticklabels()]
+    assert shown == answers.changes["column"][answers.changes["row"] == 1].tolist()
+    with pytest.raises(ValueError, match="no answer 3"):
+        plots.path(explainer, answers, answer=3, ax=ax)
+
+
+def test_images_mark_only_the_changed_pixel(ax):
+    before = np.arange(16.0)
+    picture = plots.images(before, np.where(before == 5, 15, before), (4, 4), ax).images[0].get_array()
+    assert np.argwhere(picture[..., 0] != picture[..., 2]).tolist() == [[1, 9]]
