@@ -65,7 +65,7 @@ def changes_picture(dataset: str, details: Details) -> Picture | None:
         places = np.arange(len(shown)) + (position + 0.5) * width - 0.4
         colour = look(entrant.method, methods)["color"]
         ax.bar(places, np.array(share)[shown], 0.92 * width, color=colour, label=entrant.label)
-    names = [textwrap.fill(_shortened(first["columns"][at]), 130 // len(shown)) for at in shown]
+    names = [textwrap.fill(_shortened(first["columns"][at]), 144 // len(shown)) for at in shown]
     is_mixed = not all(first["continuous"])
     kinds = ["\n(continuous)" if is_mixed and first["continuous"][at] else "" for at in shown]
     ax.set_xticks(range(len(shown)), [name + kind for name, kind in zip(names, kinds, strict=True)], size=8)
