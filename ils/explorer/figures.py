@@ -84,7 +84,7 @@ def scatter(scene: Scene, space: str) -> dict[str, Any]:
         ]
         if is_small:
             trace["text"] = [
-                text + _hover_cells(scene, at) for text, at in zip(trace["text"], rows, strict=True)
+                text + _hover_cells(scene, at) for text, at in zip(trace["text"], rows.tolist(), strict=True)
             ]
     return built
 

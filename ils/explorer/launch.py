@@ -60,8 +60,6 @@ def explore(
         scene = Scene(model, frame, one_hot_groups, cache)
         description = description or f"{len(scene.frame):,} rows, {len(scene.classes)} classes"
         page = Page(build_app(scene, title, description).server, listener)
-    # The first row needs shap, which loads while the browser loads the page.
-    Thread(target=import_module, args=["shap"]).start()
 
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel") if open_browser is None else open_browser:
@@ -98,6 +96,7 @@ class Page:
         """Print the address, and serve until Ctrl-C or `close`."""
         with self, suppress(KeyboardInterrupt):
             print(f"The explorer is at {self.url} (Ctrl-C stops it)", flush=True)
+            import_module("shap")  # for the first row, while the browser loads the page
             while self._thread.is_alive():
                 self._thread.join(0.5)
 

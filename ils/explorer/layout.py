@@ -92,7 +92,8 @@ def _map(scene: Scene) -> html.Section:
         for at, name in enumerate(("CVAE", "ILS"))
     ]
     legend = [_key(figures.CLASS_SYMBOLS[symbol], name, colour) for name, colour, symbol in _drawn(scene)]
-    legend += [_key("▲", "expected point"), _key("✚", "current row"), _key("➞", "a column's vector")]
+    legend += [_key("▲", "expected point"), _key("✚", "current row"), _key("➞", "vector")]
+    legend.append(_key("•••", "counterfactual", "var(--accent)"))
     children = [
         html.Div(
             [
@@ -116,7 +117,7 @@ def _counterfactuals(scene: Scene) -> html.Section:
     return html.Section(
         [
             html.H2("Counterfactuals"),
-            _hint("The fewest changes that give another prediction. Locked columns stay as they are."),
+            _hint("A few changes that give another prediction. Locked columns stay."),
             html.Label(["Aim for", target], className="field", hidden=len(options) == 2),
             html.Button("Find a counterfactual", id="find", className="primary"),
             html.P(id="locks", className="hint"),
@@ -158,7 +159,12 @@ def _drawn(scene: Scene) -> list[tuple[str, str, str]]:
 
 
 def _graph(name: str, buttons: list[str]) -> html.Div:
-    config: Any = {"displaylogo": False, "modeBarButtons": [buttons], "showTips": False}
+    config: Any = {
+        "displaylogo": False,
+        "modeBarButtons": [buttons],
+        "showTips": False,
+        "doubleClick": "autosize",
+    }
     blank = {"layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}}}
     return html.Div(dcc.Graph(id=name, figure=blank, config=config, responsive=True), className="plot")
 

@@ -20,7 +20,11 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("source", metavar="FILE", help="a CSV, TSV, Parquet or xlsx file, or `titanic`")
     parser.add_argument("--target", metavar="COLUMN", help="the file's column to predict")
     parser.add_argument("--port", type=int, help="by default 8050, or a free one if that is taken")
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="where to listen (default: %(default)s); whoever reaches it sees the data",
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
     parser.add_argument("--no-cache", action="store_true", help="train again, and store nothing")
     add_file_options(parser)

@@ -1,9 +1,9 @@
-import os
 import re
 import signal
 import socket
 import subprocess
 import sys
+from importlib import import_module
 from types import SimpleNamespace
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
@@ -47,10 +47,7 @@ def test_a_taken_port_is_an_error_only_if_it_was_asked_for(loans, monkeypatch):
 def test_a_notebook_gets_the_page_in_its_cell(loans, monkeypatch):
     opened = []
     shell = SimpleNamespace(kernel=object())
-    with serve(loans):
-        pass  # Dash and shap look for IPython as they are imported
-    import shap  # noqa: F401
-
+    import_module("dash")  # it would take the stand-in for the real IPython
     monkeypatch.setattr(launch.webbrowser, "open", opened.append)
     monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
     with ils.explore(loans.model, loans.frame, port=0) as page:
@@ -68,7 +65,6 @@ def test_the_command_serves_a_file_until_ctrl_c(loans, tmp_path):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        env=os.environ,
         # A test run in the background would pass on its own deafness to Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as server:

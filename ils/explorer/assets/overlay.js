@@ -19,9 +19,9 @@ ILS.overlay = (() => {
       .map((at) => ({ at, from: end, to: (end = [end[0] + vectors[at][0], end[1] + vectors[at][1]]) }));
   }
 
-  /** Names beside the longest arrows, each where it covers no other name. */
-  function labels(links) {
-    const taken = [];
+  /** Names beside the longest arrows, each where it covers no other name and none of the `marks`. */
+  function labels(links, marks) {
+    const taken = marks.map(([x, y]) => ({ x, y, width: 20 }));
     const longest = links.slice(0, LABELLED).filter(({ from, to }) => Math.hypot(to[0] - from[0], to[1] - from[1]) > 22);
     return [...new Set([...links.filter(({ at }) => at === highlighted), ...longest])].flatMap(({ at, from, to }) => {
       const name = (ILS.table.columns[at]?.name ?? "free text").slice(0, 24);
@@ -67,7 +67,7 @@ ILS.overlay = (() => {
     }
     shapes.push(svg("path", { class: "expected", d: `M${ex} ${ey - 10}l9 15h-18z` }));
     shapes.push(outlined(`M${px - 11} ${py}h22M${px} ${py - 11}v22`, "current"));
-    layer.replaceChildren(...shapes, ...labels(links));
+    layer.replaceChildren(...shapes, ...labels(links, [[ex, ey], [px, py]]));
   }
 
   /** Draw, and widen the axes if anything would fall outside them, unless the user has zoomed. */
