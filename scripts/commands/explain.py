@@ -14,7 +14,7 @@ examples:
   ils explain model.ils applicants.csv --range term=6:36 --range housing=own,rent --only-increase income
   ils explain model.ils applicants.csv -n 3 --max-changes 2 --cost income=5 --format json
 """
-BATCH_ROWS = 1_000
+BATCH_ROWS = 500
 
 
 def add_parser(subparsers: Any) -> None:
@@ -33,10 +33,8 @@ def run(args: argparse.Namespace) -> None:
     from ilsbench.scripts.commands import answers, output
     from ilsbench.scripts.commands.progress import batches
 
-    parts = [
-        model.explain(rows.features[part], **arguments)
-        for part in batches("Explaining", len(rows.features), BATCH_ROWS)
-    ]
+    with batches("Explaining", len(rows.features), BATCH_ROWS) as slices:
+        parts = [model.explain(rows.features[part], **arguments) for part in slices]
     if output_format == "text":
         sentences = (sentence for part in parts for sentence in part.sentences())
         output.write_sentences(sentences, rows.others, model.target_name_, args.out)

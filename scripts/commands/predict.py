@@ -13,7 +13,7 @@ examples:
   ils predict model.ils applicants.xlsx --out predictions.csv
   ils predict model.ils applicants.csv --format json
 """
-BATCH_ROWS = 50_000
+BATCH_ROWS = 20_000
 
 
 def add_parser(subparsers: Any) -> None:
@@ -30,8 +30,8 @@ def run(args: argparse.Namespace) -> None:
     from ilsbench.scripts.commands import output, predictions
     from ilsbench.scripts.commands.progress import batches, working
 
-    parts = (rows.features[part] for part in batches("Predicting", len(rows.features), BATCH_ROWS))
-    predicted = predictions.Predictions.of(model, parts)
+    with batches("Predicting", len(rows.features), BATCH_ROWS) as slices:
+        predicted = predictions.Predictions.of(model, (rows.features[part] for part in slices))
     with working("Writing") if args.out else nullcontext():
         if output_format == "text":
             output.write_sentences(predicted.sentences(), rows.others, model.target_name_, args.out)

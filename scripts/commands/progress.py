@@ -11,17 +11,35 @@ from tqdm import tqdm
 DELAY_SECONDS = 2.0
 
 
-def _bar(label: str, **settings: Any) -> tqdm:
-    # A log file keeps every update, so it gets few.
-    interval = 0.5 if sys.stderr.isatty() else 5.0
-    return tqdm(desc=label, delay=DELAY_SECONDS, mininterval=interval, miniters=0, leave=False, **settings)
-
-
 @contextmanager
 def working(label: str) -> Iterator[None]:
     """Show the time spent on a step of unknown length."""
+    with _ticking(label, bar_format="{desc}: {elapsed}"):
+        yield
+
+
+@contextmanager
+def batches(label: str, rows: int, size: int) -> Iterator[Iterator[slice]]:
+    """Give slices that cover the rows, and count those that are done."""
+    with _ticking(label, total=rows, unit=" rows", smoothing=0) as bar:
+
+        def slices() -> Iterator[slice]:
+            for start in range(0, rows, size):
+                yield slice(start, start + size)
+                bar.update(min(size, rows - start))
+
+        yield slices()
+
+
+@contextmanager
+def _ticking(label: str, **settings: Any) -> Iterator[tqdm]:
+    """A bar whose clock runs between updates."""
+    # A log file keeps every update, so it gets few.
+    interval = 0.5 if sys.stderr.isatty() else 5.0
     finished = Event()
-    with _bar(label, bar_format="{desc}: {elapsed}") as bar:
+    with tqdm(
+        desc=label, delay=DELAY_SECONDS, mininterval=interval, miniters=0, leave=False, **settings
+    ) as bar:
 
         def tick() -> None:
             while not finished.wait(0.1):
@@ -30,15 +48,7 @@ def working(label: str) -> Iterator[None]:
         clock = Thread(target=tick, daemon=True)
         clock.start()
         try:
-            yield
+            yield bar
         finally:
             finished.set()
             clock.join()
-
-
-def batches(label: str, rows: int, size: int) -> Iterator[slice]:
-    """Yield slices that cover the rows, and count those that are done."""
-    with _bar(label, total=rows, unit=" rows") as bar:
-        for start in range(0, rows, size):
-            yield slice(start, start + size)
-            bar.update(min(size, rows - start))
