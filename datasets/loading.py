@@ -130,7 +130,7 @@ def _read(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
     if config.get("path"):
         if target is None:
             raise ValueError(f"{where} needs `target`, the name of the column to predict.")
-        return _read_file(config["path"], str(target), config.get("options", {}), where)
+        return _read_file(config, where)
 
     if config.get("file"):
         frame = openml_cache.read_copy(config["file"], config["openml_id"])
@@ -144,14 +144,21 @@ def _read(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
     return frame.drop(columns=target), frame[target]
 
 
-def _read_file(path: str, target: str, options: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
+def _read_file(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
     from ilsbench.datasets.files import read_training_table
     from ilsbench.datasets.files.spelling import Spelling
 
+    path, target, options = config["path"], str(config["target"]), config.get("options", {})
     parameters = inspect.signature(read_training_table).parameters.values()
     choices = [parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY]
     check_names(f"{where}.options", "option", options, [*choices, *inspect.signature(Spelling).parameters])
     table = read_training_table(path, target, **options)
+    blank = [column for column, reason in table.left_out.items() if reason == "constant"]
+    if config.get("image_shape") and blank:
+        # A pixel that never changes still has its place in the image.
+        table = read_training_table(
+            path, target, **options | {"number": [*options.get("number", []), *blank]}
+        )
     for column, reason in table.left_out.items():
         warnings.warn(f"{where}: the column {column!r} is left out: {reason}.", stacklevel=2)
     return table.features, table.target

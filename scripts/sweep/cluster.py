@@ -1,5 +1,6 @@
 """Runs cells on a Dask cluster. Records come back to the driver, so no results folder is shared."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -54,7 +55,9 @@ class DaskExecutor:
 
     def result(self, future: Any, work: Work) -> Record:
         if future.cancelled():
-            raise ConnectionError("The Dask scheduler has dropped a cell. The same command resumes the run.")
+            raise ConnectionError(
+                "The Dask scheduler has gone, or dropped a cell. The same command resumes the run."
+            )
         try:
             return future.result()
         except KilledWorker:
@@ -64,7 +67,12 @@ class DaskExecutor:
         if self.client.status == "running":
             with suppress(OSError):
                 self.client.run(_close_idle_children, on_error="ignore")
-        self.client.close()
+        # Closing a client that is trying to reconnect logs a long traceback.
+        logging.disable(logging.ERROR)
+        try:
+            self.client.close()
+        finally:
+            logging.disable(logging.NOTSET)
 
 
 class WorkerSlot:

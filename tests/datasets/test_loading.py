@@ -79,6 +79,13 @@ def test_a_users_file_goes_through_the_shared_reader(tmp_path):
         load_table(settings | {"options": {"decimals": ","}})
 
 
+def test_a_file_of_images_keeps_its_blank_pixels(tmp_path):
+    pixels = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (40, 4)), columns=list("abcd")).assign(a=0)
+    pixels.assign(digit=["x", "y"] * 20).to_csv(tmp_path / "dots.csv", index=False)
+    settings = {"name": "dots", "path": str(tmp_path / "dots.csv"), "target": "digit", "image_shape": [2, 2]}
+    assert load_table(settings).features.to_dict("list") == pixels.to_dict("list")
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [([0.5, 1.5, 2.0], "continuous"), (["a", None, "b"], "missing in 1 rows"), (list("aaa"), "two classes")],
