@@ -12,7 +12,7 @@ from ilsbench.baselines.peers import Setup
 
 @dataclass
 class GreedyScan:
-    """Row by row, one model call a change. It tries every level, and `grid` quantiles of each number.
+    """Row by row, one model call a change. It tries every level, and a grid of each number's values.
 
     If some changes reach the target it takes the smallest, and otherwise the one that the model likes best.
     """
@@ -22,16 +22,12 @@ class GreedyScan:
 
     def fit(self, setup: Setup) -> None:
         self._model, self._encoder = setup.model, TableEncoder().fit(setup.train)
-        codes, shares = self._encoder.codes(setup.train), np.linspace(0, 1, self.grid)
+        codes = self._encoder.codes(setup.train)
         moves = [
             (at, value)
             for at, column in enumerate(self._encoder.columns_)
             if column.name not in setup.frozen
-            for value in (
-                range(len(column.levels))
-                if column.has_levels
-                else np.unique(np.nanquantile(codes[:, at], shares, method="nearest"))
-            )
+            for value in (range(len(column.levels)) if column.has_levels else self._grid(codes[:, at]))
         ]
         self._columns = np.array([at for at, _ in moves], dtype=np.intp)
         self._values = np.array([value for _, value in moves], dtype=float)
@@ -45,6 +41,11 @@ class GreedyScan:
         owners = np.repeat(np.arange(len(rows)), [len(moves) for moves in chosen])
         moves = np.concatenate(chosen)
         return editor.frame(np.arange(len(rows)), owners, self._columns[moves], self._values[moves])
+
+    def _grid(self, values: np.ndarray) -> np.ndarray:
+        """Quantiles of the distinct values too, or a column of mostly zeros would have only its two ends."""
+        shares = np.linspace(0, 1, self.grid)
+        return np.unique([np.nanquantile(v, shares, method="nearest") for v in (values, np.unique(values))])
 
     def _scan(self, editor: Editor, row: int, codes: np.ndarray, target: int) -> np.ndarray:
         """The moves that take the row to the target, or none."""

@@ -15,7 +15,7 @@ from ilsbench.baselines.peers import Setup
 from ilsbench.scripts.bench.plain_cells import AutogradDescent
 from ilsbench.scripts.experiments.sharing import build
 
-# Class 1 is x0 + x1 > 1. The third feature moves the latent point and not the class; the fourth moves neither.
+# Class 1 is x0 + x1 > 1. The third feature moves only the latent point; the fourth moves nothing.
 PLANE = LatentModel(
     components=np.array([[1.0, 1, 0, 0], [0, 0, 1, 0]]),
     mean=np.array([0.5, 0.5, 0, 0]),
