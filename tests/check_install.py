@@ -106,7 +106,14 @@ def check_missing_extras(programs, folder):
     step("  missing extras")
     for extra, command in {
         "explorer": ["ils", "explore", "wine.csv", "--target", "target", "--no-browser"],
-        "peers": ["ils-reproduce", "experiment=peers"],
+        "peers": ["ils-reproduce", "experiment=peers", "datasets=[wine]", "+peers.datasets.wine.frozen=[]"],
+        "cluster": [
+            "ils-reproduce",
+            "experiment=demo",
+            "output=cluster",
+            "executor=dask",
+            "executor.address=unused",
+        ],
     }.items():
         output = run(programs / command[0], *command[1:], cwd=folder, succeeds=False)
         is_helpful = f'pip install ".[{extra}]"' in output and "Traceback" not in output
