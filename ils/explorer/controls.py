@@ -29,8 +29,9 @@ def describe(column: Column, expected: float) -> dict[str, Any]:
         "high": column.high,
         "step": column.step,
         "stride": column.step * 10 ** math.floor(math.log10(steps)),
-        "lowText": spell(column, column.low),
-        "highText": spell(column, column.high),
+        "lowText": _brief(column, column.low),
+        "highText": _brief(column, column.high),
+        "unit": time_unit(column) if column.kind == "duration" else None,
     }
 
 
@@ -41,10 +42,26 @@ def spell(column: Column, code: float) -> str:
     if column.kind == "number":
         decimals = max(0, round(-math.log10(column.step)))
         return np.format_float_positional(code, precision=decimals, trim="-")
+    if column.kind == "duration":
+        name, seconds = time_unit(column)
+        return f"{code / seconds:.10g} {name}"
     value = column.values(np.array([code]))[0]
     if column.kind == "date":
         return pd.Timestamp(value).strftime("%Y-%m-%d" if column.step >= 86_400 else "%Y-%m-%d %H:%M:%S")
     return str(value)
+
+
+def time_unit(column: Column) -> tuple[str, int]:
+    """The name and the seconds of the unit that suits a column of durations."""
+    return ("days", 86_400) if column.step >= 86_400 else ("min", 60) if column.step >= 60 else ("s", 1)
+
+
+def _brief(column: Column, code: float) -> str:
+    """An end of a slider, where two must fit side by side."""
+    text = spell(column, code)
+    if column.kind == "date" and column.high - column.low > 86_400:
+        return text[: len("2000-01-01")]
+    return f"{code:.3g}" if column.kind == "number" and len(text) > 9 else text
 
 
 def to_json(code: float) -> float | None:

@@ -8,13 +8,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ils.columns import Column
-from ils.explorer.controls import MISSING, spell
+from ils.explorer.controls import MISSING, spell, time_unit
 from ils.explorer.groups import level_shares
 from ils.explorer.scene import Scene
 
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#6B6B6B")
-CLASS_SYMBOLS = {"circle": "●", "square": "■", "diamond": "◆", "star": "★", "hourglass": "⧗"}
+CLASS_SYMBOLS = {"circle": "●", "square": "■", "diamond": "◆", "star": "★", "triangle-down": "▼"}
 GROUP_COLOURS = {"A": "#5E3C99", "B": "#4DB6A5"}
 
 # Beyond this many points SVG is slow, and hover labels with cells are large.
@@ -96,8 +96,9 @@ def distributions(column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
 
 
 def _add_violins(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
+    unit, size = time_unit(column) if column.kind == "duration" else ("", 1)
     for name, codes in groups.items():
-        codes = codes[~np.isnan(codes)]
+        codes = codes[~np.isnan(codes)] / size
         if len(codes) > _VIOLIN_POINTS:
             codes = np.quantile(codes, np.linspace(0, 1, _VIOLIN_POINTS), method="nearest")
         figure.add_violin(
@@ -109,7 +110,7 @@ def _add_violins(figure: go.Figure, column: Column, groups: dict[str, np.ndarray
             spanmode="hard",
             hoverinfo="skip",
         )
-    return figure.update_yaxes(ticksuffix=" s" if column.kind == "duration" else "")
+    return figure.update_yaxes(ticksuffix=f" {unit}")
 
 
 def _add_bars(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) -> go.Figure:

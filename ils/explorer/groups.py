@@ -20,7 +20,7 @@ def gap(column: Column, codes: np.ndarray, first: np.ndarray, second: np.ndarray
         overall = level_shares(column, codes)
         distance = np.linalg.norm(level_shares(column, codes[first]) - level_shares(column, codes[second]))
         deviation = np.sqrt((overall * (1 - overall)).sum())
-    elif np.isnan(codes[first]).all() or np.isnan(codes[second]).all() or column.low == column.high:
+    elif np.isnan(codes[first]).all() or np.isnan(codes[second]).all():
         return 0.0
     else:
         distance, deviation = abs(np.nanmean(codes[first]) - np.nanmean(codes[second])), np.nanstd(codes)
@@ -30,6 +30,13 @@ def gap(column: Column, codes: np.ndarray, first: np.ndarray, second: np.ndarray
 def rank_columns(
     columns: list[Column], codes: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> list[tuple[int, float]]:
-    """Each column's position and gap, from the widest gap down."""
-    gaps = [gap(column, codes[:, at], first, second) for at, column in enumerate(columns)]
-    return sorted(enumerate(gaps), key=lambda pair: -pair[1])
+    """Each column's position and gap, from the widest gap down. A constant column is left out."""
+    varying = [
+        at for at, column in enumerate(columns) if column.low < column.high or _is_sometimes_set(column)
+    ]
+    gaps = [(at, gap(columns[at], codes[:, at], first, second)) for at in varying]
+    return sorted(gaps, key=lambda pair: -pair[1])
+
+
+def _is_sometimes_set(column: Column) -> bool:
+    return bool(column.levels) and column.has_missing

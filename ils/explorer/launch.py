@@ -102,7 +102,7 @@ class Page:
 
     def close(self) -> None:
         self._server.shutdown()
-        self._server.server_close()
+        self._thread.join()  # it closes the socket as it ends
 
     def __enter__(self) -> "Page":
         return self

@@ -92,8 +92,8 @@ def _map(scene: Scene) -> html.Section:
         for at, name in enumerate(("CVAE", "ILS"))
     ]
     legend = [_key(figures.CLASS_SYMBOLS[symbol], name, colour) for name, colour, symbol in _drawn(scene)]
-    legend += [_key("▲", "expected point"), _key("✚", "current row"), _key("➞", "vector")]
-    legend.append(_key("•••", "counterfactual", "var(--accent)"))
+    marks = [_key("▲", "expected point"), _key("✚", "current row"), _key("➞", "vector")]
+    marks.append(_key("•••", "counterfactual", "var(--accent)"))
     children = [
         html.Div(
             [
@@ -103,7 +103,7 @@ def _map(scene: Scene) -> html.Section:
             className="heading",
         ),
         _graph("map", ["zoom2d", "pan2d", "autoScale2d"]),
-        html.Ul(legend, className="legend"),
+        html.Div([html.Ul(keys, className="legend") for keys in (legend, marks)], className="legends"),
     ]
     if len(scene.drawn) < len(scene.frame):
         sampled = f"Showing a random sample of {len(scene.drawn):,} of the {len(scene.frame):,} rows."

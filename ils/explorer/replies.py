@@ -42,8 +42,7 @@ class Replies:
     def search(self, request: Message) -> Message:
         """Counterfactuals that keep the locked columns, or the reason why there is none."""
         scene, position, target = self._scene, request["position"], request["target"]
-        before = self._read(position, request["edits"])
-        cells = scene.cells(position, before[None])
+        cells = scene.cells(position, self._read(position, request["edits"])[None])
         if target == scene.classify(cells)[1][0]:
             return {"answers": [], "reason": f"The prediction is “{scene.class_names[target]}” already."}
         with scene.model_lock:
@@ -55,7 +54,8 @@ class Replies:
             )
         if not found.found[0]:
             return {"answers": [], "reason": found.reasons[0]}
-        afters = scene.encoder.codes(found.counterfactuals)
+        # Both are read back from frames, so that rounding to float32 does not count as a change.
+        before, afters = scene.encoder.codes(cells)[0], scene.encoder.codes(found.counterfactuals)
         return {"answers": [self._answer(position, before, after) for after in afters]}
 
     def download(self, request: Message) -> Message:

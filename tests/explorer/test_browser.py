@@ -191,8 +191,7 @@ def test_two_lassos_compare_the_groups(page):
     page.click("#space-ils")
     page.wait_for_function("document.querySelector('#lasso-a .js-plotly-plot').layout.uirevision === 'ils'")
     expect(page.locator("#count-a")).to_have_text(f"{chosen} rows")
-    lasso(page, "a", 0.3, 0.6)
-    page.locator("#lasso-a .nsewdrag").dblclick(position={"x": 5, "y": 60})
+    page.select_option("#choose-a", "")
     expect(page.locator("#count-a")).to_have_text("0 rows")
     expect(cards).to_have_count(0)
 

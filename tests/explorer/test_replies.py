@@ -7,6 +7,7 @@ import pytest
 
 from ils.explorer.groups import rank_columns
 from ils.explorer.replies import Replies
+from ils.explorer.scene import Scene
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +84,11 @@ def test_columns_are_ranked_by_the_gap_between_means(loans):
     flags = pd.get_dummies(frame["home"], dtype=float)
     distance = np.linalg.norm(flags[old].mean() - flags[young].mean())
     assert gaps[3] == pytest.approx(distance / flags.var(ddof=0).sum() ** 0.5)
+
+
+def test_a_sentence_names_only_real_changes_in_the_users_units():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"wait": pd.to_timedelta(np.arange(60), "D"), "ratio": random.random(60, "float32")})
+    replies = Replies(Scene(lambda rows: (rows["wait"].dt.days >= 30) * 0.8 + 0.1, frame))
+    reply = replies.search({"position": 9, "edits": {"1": 0.3}, "locked": [], "target": None})
+    assert reply["answers"][0]["sentence"] == "To get “class 1” (90.0%), change wait from 9 days to 30 days."

@@ -10,8 +10,7 @@ ILS.controls = (() => {
   /** How a value is typed: the input's type, and the passage between its text and a code. */
   function entry(column) {
     if (column.kind === "duration") {
-      const [unit, name] = [[DAY, "days"], [60, "minutes"], [0, "seconds"]].find(([s]) => column.step >= s);
-      const seconds = unit || 1;
+      const [name, seconds] = column.unit;
       return { type: "number", name, write: (code) => code / seconds, read: (text) => text * seconds };
     }
     if (column.kind === "number") return { type: "number", write: (code, text) => text, read: Number };

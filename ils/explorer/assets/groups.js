@@ -13,17 +13,17 @@ ILS.groups = (() => {
   function update(figure, selection, preset, rows, id) {
     const { no_update: unchanged, callback_context: context } = dash_clientside;
     const name = id.at(-1);
-    const cause = context.triggered[0].prop_id;
-    const isLasso = cause.endsWith("selectedData");
+    const changed = (input) => context.triggered.some(({ prop_id }) => prop_id.startsWith(input));
     // Plotly also reports an empty selection when a new figure removes the lasso's outline.
-    if (!figure || (isLasso && !selection?.lassoPoints && !selection?.range)) return [unchanged, unchanged];
+    const isLasso = changed("lasso") && Boolean(selection?.lassoPoints ?? selection?.range);
+    if (!figure || !(isLasso || changed("preset") || changed("figure"))) return [unchanged, unchanged];
     if (isLasso) {
       rows = selection.points.map((point) => figure.data[point.curveNumber].customdata[point.pointNumber]);
       byId(`choose-${name}`).value = rows.length ? "lasso" : "";
       const graph = document.querySelector(`#lasso-${name} .js-plotly-plot`);
       // A double click removes the lasso.
       graph.once("plotly_deselect", () => Object.assign(byId(`choose-${name}`), { value: "" }).onchange());
-    } else if (cause.startsWith("preset")) {
+    } else if (changed("preset")) {
       rows = figure.data.find((trace) => String(trace.meta.class) === preset.predicted)?.customdata ?? [];
     }
     byId(`count-${name}`).textContent = ILS.count(rows?.length ?? 0, "row");
@@ -34,7 +34,7 @@ ILS.groups = (() => {
       selectedpoints: members.size ? [...trace.customdata.keys()].filter((at) => members.has(trace.customdata[at])) : null,
     }));
     const layout = { ...structuredClone(figure.layout), dragmode: "lasso", selectionrevision: performance.now() };
-    return [isLasso ? unchanged : { data, layout }, cause.startsWith("figure") ? unchanged : rows];
+    return [isLasso && !changed("figure") ? unchanged : { data, layout }, isLasso || changed("preset") ? rows : unchanged];
   }
 
   return { start, update };

@@ -64,7 +64,11 @@
   function drawPrediction() {
     const { probabilities, predicted } = ILS.view;
     const { classes } = ILS.table;
-    const named = (at) => [html("i", { style: `color:${classes[at].colour}` }, classes[at].glyph), classes[at].name];
+    const named = (at) => [
+      html("i", { style: `color:${classes[at].colour}` }, classes[at].glyph),
+      html("span", { title: classes[at].name }, classes[at].name),
+      `: ${ILS.percent(probabilities[at])}`,
+    ];
     const others = [...probabilities.keys()].filter((at) => at !== predicted);
     others.sort((a, b) => probabilities[b] - probabilities[a]);
     const bar = probabilities.map((share, at) => html("span", {
@@ -73,8 +77,8 @@
     byId("prediction").replaceChildren(
       html("p", {},
         html("span", { class: "hint" }, "Prediction"),
-        html("strong", {}, ...named(predicted), ": ", ILS.percent(probabilities[predicted])),
-        ...others.slice(0, 2).map((at) => html("span", { class: "other" }, ...named(at), ": ", ILS.percent(probabilities[at])))),
+        html("strong", {}, ...named(predicted)),
+        html("span", { class: "other" }, ...named(others[0]))),
       html("div", { class: "bar" }, ...bar));
   }
 
