@@ -12,12 +12,14 @@ _NARROW = 128
 _GUIDED = 24
 _REMEMBERED = 64
 _MAX_STEPS = 256
+_FULL_STEPS = (0, 2)
 
 
 class Climber:
     def __init__(self, puzzle: Puzzle, moves: Moves) -> None:
         self._puzzle, self._moves = puzzle, moves
-        # The space only approximates a foreign model, so each task also keeps the moves that helped at first.
+        # The space only approximates a foreign model, so a task's best draft scores every move on some
+        # steps, and the task remembers those that helped.
         self._remembers = len(moves) > _NARROW and not puzzle.judge.follows_space
         self._remembered = np.zeros((len(puzzle), _REMEMBERED if self._remembers else 0), dtype=np.intp)
 
@@ -29,7 +31,9 @@ class Climber:
         for step in range(_MAX_STEPS):
             if not len(beam) or not len(self._moves):
                 break
-            beam, scores = self._extend(beam, everything=step == 0 and self._remembers)
+            leads = (np.diff(beam.task, prepend=-1) != 0) & (self._remembers and step in _FULL_STEPS)
+            (led, first), (rest, second) = self._extend(beam[leads], True), self._extend(beam[~leads], False)
+            beam, scores = led + rest, np.append(first, second)
             hits = puzzle.hits(beam)
             found += beam[hits]
             alive = (scores > record[beam.task]) & ~np.isin(beam.task, beam.task[hits])
@@ -38,7 +42,9 @@ class Climber:
             # Equal scores mostly mean the same changes in another order.
             twins = np.unique(np.column_stack([beam.task, scores]), axis=0, return_inverse=True)[1]
             repeated = rank_within(twins, puzzle.prices(beam)) > 0
-            beam = beam[~repeated & (rank_within(beam.task, repeated, -scores) < _BEAM)]
+            rank = rank_within(beam.task, repeated, -scores)
+            order = np.lexsort((rank, beam.task))
+            beam = beam[order[(~repeated & (rank < _BEAM))[order]]]
         return found
 
     def finish(self, drafts: Drafts) -> Drafts:
@@ -61,7 +67,7 @@ class Climber:
             move, scores = tried[parent, place], np.full(tried.shape, -np.inf)
             scores[parent, place] = self._puzzle.scores(drafts, parent, moves.column[move], moves.value[move])
             if everything:
-                self._remembered[drafts.task] = _top(scores, _REMEMBERED)
+                self._remembered[drafts.task] = _top(_promote_column_leaders(scores, moves), _REMEMBERED)
             each = np.arange(len(drafts))
             for _ in range(_BEAM):
                 place = scores.argmax(axis=1)
@@ -84,6 +90,15 @@ class Climber:
         gains = np.where(allowed, terrain.geometry.gains(drafts.codes, directions, moves), -np.inf)
         tried = np.hstack([_top(gains.astype(np.float32), _GUIDED), self._remembered[drafts.task]])
         return tried, *np.nonzero(np.take_along_axis(allowed, tried, axis=1))
+
+
+def _promote_column_leaders(scores: np.ndarray, moves: Moves) -> np.ndarray:
+    """Scores under which each column's best move outranks every move that is not one."""
+    starts = np.flatnonzero(np.diff(moves.column, prepend=-1))
+    bests = np.repeat(np.maximum.reduceat(scores, starts, axis=1), np.diff(starts, append=len(moves)), axis=1)
+    leads = scores == bests
+    leads[:, 1:] &= ~leads[:, :-1] | (np.diff(moves.column) != 0)
+    return scores + 1e6 * leads
 
 
 def _top(values: np.ndarray, count: int) -> np.ndarray:

@@ -135,7 +135,7 @@ class Explains:
 
     def _rules(self, frame: pd.DataFrame, *constraints: Any, **named: Any) -> Rules:
         read = read_constraints(self.encoder_.columns_, frame.columns.tolist(), *constraints, **named)
-        return Rules(self.encoder_, Lattice(self.encoder_, frame), read)
+        return Rules(self.encoder_, Lattice(self.encoder_, frame), read, self.donors_.codes)
 
     def _confirm(
         self,

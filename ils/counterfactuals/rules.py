@@ -24,7 +24,11 @@ class Moves:
 class Rules:
     """A changed cell lies on the lattice, within the training range and the user's constraints."""
 
-    def __init__(self, encoder: TableEncoder, lattice: Lattice, constraints: Constraints) -> None:
+    def __init__(
+        self, encoder: TableEncoder, lattice: Lattice, constraints: Constraints, seen: np.ndarray
+    ) -> None:
+        """`seen` holds the codes of some training rows."""
+        self._seen = seen
         self.lattice, self.constraints = lattice, constraints
         self.has_levels = encoder.gather("has_levels")
         self.is_ordered = encoder.gather("kind") != "category"
@@ -42,10 +46,14 @@ class Rules:
             self.first[at], self.last[at] = levels[0], levels[-1]
         self.movable = ~constraints.frozen & (self.first <= self.last)
 
-    def moves(self, size: int) -> Moves:
-        """Every allowed level, and up to `size` evenly spaced values of each other column."""
+    def moves(self, size: int, quantiles: int = 0) -> Moves:
+        """Every allowed level; of each other column, `size` evenly spaced values and some quantiles."""
         numbers = np.flatnonzero(self.movable & ~self.has_levels)
         points = np.linspace(self.first[numbers], self.last[numbers], size, axis=1).round()
+        if quantiles:  # trees split where the rows are dense, which an even grid may step over
+            seen = np.sort(self.nearest_allowed(self._seen)[:, numbers], axis=0)
+            picked = seen[np.linspace(0, len(seen) - 1, quantiles + 2).round().astype(int)[1:-1]]
+            points = np.sort(np.hstack([points, self.lattice.nearest(numbers, picked).T]), axis=1)
         line, place = np.nonzero(np.diff(points, prepend=-np.inf))
         columns, values = [numbers[line]], [self.lattice.value(numbers[line], points[line, place])]
         for at in np.flatnonzero(self.movable & self.has_levels).tolist():

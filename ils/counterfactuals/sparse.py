@@ -13,14 +13,17 @@ from ils.counterfactuals.trim import prune, shrink, undoable
 _COARSE = 5
 _SINGLE_BUDGET = 2048
 _FINEST = 128
-_PAIR_BUDGET = 20_000
+_WIDE = 100
+_QUANTILES = 4
+_PAIR_BUDGET = 10_000
 _WEAKEST = 4
 
 
 def single_grid(rules: Rules) -> Moves:
     """If one of these moves reaches the target, the answer changes one column."""
     numbers = np.count_nonzero(rules.movable & ~rules.has_levels)
-    return rules.moves(int(np.clip(_SINGLE_BUDGET // max(1, numbers), _COARSE, _FINEST)))
+    size = min(_FINEST, _SINGLE_BUDGET // max(1, numbers)) if numbers <= _WIDE else _COARSE
+    return rules.moves(size, _QUANTILES)
 
 
 def pair_grid(rules: Rules) -> Moves | None:
@@ -41,10 +44,12 @@ def search(puzzle: Puzzle) -> Drafts:
 
     coarse = puzzle.rules.moves(_COARSE)
     found = scan(puzzle, puzzle.starts(everyone), coarse)
-    if len(task := needing_more_than(1)):
+    # On a foreign model the climb starts by scoring the whole fine grid, so that needs no scan of its own.
+    scans = puzzle.judge.follows_space or puzzle.max_changes == 1 or puzzle.rules.constraints.ranged.any()
+    if scans and len(task := needing_more_than(1)):
         found += scan(puzzle, puzzle.starts(task), single_grid(puzzle.rules))
     if puzzle.max_changes > 1 and len(task := needing_more_than(1)):
-        climber = Climber(puzzle, coarse)
+        climber = Climber(puzzle, coarse if puzzle.judge.follows_space else single_grid(puzzle.rules))
         routes = climber.climb(task)
         routes = prune(puzzle, routes + borrow(puzzle, np.setdiff1d(task, routes.task)))
         found += _exchange(puzzle, climber, _fewest(puzzle, routes))
