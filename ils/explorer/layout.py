@@ -94,7 +94,7 @@ def _map(scene: Scene) -> html.Section:
     legend = [_key(figures.CLASS_SYMBOLS[symbol], name, colour) for name, colour, symbol in _drawn(scene)]
     marks = [_key("▲", "expected point"), _key("✚", "current row"), _key("➞", "vector")]
     marks.append(_key("•••", "counterfactual", "var(--accent)"))
-    children = [
+    children: list[Any] = [
         html.Div(
             [
                 html.Div([html.H2("Latent space"), html.P(id="method", className="hint")]),
