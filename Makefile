@@ -25,7 +25,7 @@ explore: install
 	$(BIN)/ils explore titanic $(ARGS)
 
 bench: install
-	$(BIN)/python -m ilsbench.scripts.bench $(ARGS)
+	NUMBA_NUM_THREADS=$${OMP_NUM_THREADS:-$$(getconf _NPROCESSORS_ONLN)} $(BIN)/python -m ilsbench.scripts.bench $(ARGS)
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)

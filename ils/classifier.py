@@ -45,6 +45,7 @@ class ILSClassifier(
     Parameters
     ----------
     n_components : k, or a list to choose from by cross-validation; "auto" is the paper's ten, from 2 to 30.
+        A k above the number of encoded features is cut to it.
     classifier : any scikit-learn classifier, which is cloned; by default five nearest neighbours.
     label_weight : as in `ILS`, or a list to choose from; "auto" is 0, 0.5 and 2.
     sigma, device, random_state : as in `ILS`.
@@ -155,8 +156,8 @@ class ILSClassifier(
 
     def _choose(self, space: ILS, encoder: TableEncoder, codes: np.ndarray, labels: np.ndarray) -> None:
         widest = encoder.n_features_
-        automatic = sorted({min(k, widest) for k in selection.DIMENSIONS})
-        dimensions = _choices("n_components", self.n_components, automatic, Integral, 1)
+        dimensions = _choices("n_components", self.n_components, selection.DIMENSIONS, Integral, 1)
+        dimensions = sorted({min(k, widest) for k in dimensions})
         weights = _choices("label_weight", self.label_weight, selection.LABEL_WEIGHTS, Real, 0)
         space._validate_params()
         chosen: tuple[int, float, float | None] = dimensions[0], weights[0], None
@@ -232,7 +233,7 @@ class ILSClassifier(
         return tags
 
 
-def _choices(argument: str, given: Any, automatic: Any, kind: type, least: int) -> list[Any]:
+def _choices(argument: str, given: Any, automatic: Any, kind: Any, least: int) -> list[Any]:
     if isinstance(given, str) and given == "auto":
         return list(automatic)
     listed = list(given) if pd.api.types.is_list_like(given) else [given]

@@ -163,7 +163,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return feature, np.where(known, amount, missing & self._has_missing[columns])
 
     def encode(self, codes: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        features = np.zeros((len(codes), self.n_features_), dtype)
+        features: np.ndarray = np.zeros((len(codes), self.n_features_), dtype)
         all_plain = self.n_features_ == len(self.columns_) and not self._has_levels.any()
         for part in chunks(len(codes), self.n_features_, 1 << 16):
             if all_plain and not np.isnan(codes[part]).any():
@@ -176,7 +176,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def energy(self, features: np.ndarray) -> np.ndarray:
         """Each feature's mean squared distance from `baseline_`."""
-        parts = (features[part] - self.baseline_ for part in chunks(*features.shape, 1 << 16))
+        parts = (features[part] - self.baseline_ for part in chunks(len(features), self.n_features_, 1 << 16))
         return np.sum([np.einsum("ij,ij->j", part, part) for part in parts], axis=0) / len(features)
 
     def frame(self, codes: np.ndarray, like: pd.DataFrame) -> pd.DataFrame:

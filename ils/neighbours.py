@@ -12,6 +12,7 @@ from ils.chunks import chunks
 
 _TREE_UP_TO = 8
 _GROUP = 16
+_WIDEST = 16_384  # however many points there are, a product needs some dozen queries to be efficient
 _JITTER = 1e-9
 
 
@@ -21,45 +22,48 @@ class NearestRows:
     def __init__(self, points: np.ndarray) -> None:
         self.points = points
 
-    def query(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Distances and positions of the `count` nearest points, nearest first."""
+    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """Positions of each query's `count` nearest points, in any order."""
         size, width = self.points.shape
-        if width <= _TREE_UP_TO or size < 4 * (count + 1):
+        if width <= _TREE_UP_TO or size <= count:
             return self._ask_tree(queries, count)
-        distances, positions = np.empty((len(queries), count)), np.empty((len(queries), count), dtype=np.intp)
-        for part in chunks(len(queries), size + 8 * count * width, 1 << 21):
-            distances[part], positions[part] = self._ask_product(queries[part], count)
-        return distances, positions
+        positions = np.empty((len(queries), count), dtype=np.intp)
+        close = np.empty(len(queries), dtype=bool)
+        for part in chunks(len(queries), min(size, _WIDEST), 1 << 20):
+            positions[part], close[part] = self._ask_product(queries[part], count)
+        if close.any():
+            positions[close] = self._ask_tree(queries[close], count)
+        return positions
 
-    def _ask_tree(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        distances, positions = self._tree.query(queries, count)
-        return distances.reshape(-1, count), positions.reshape(-1, count)
+    def distances(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """Distances to each query's `count` nearest points, nearest first."""
+        offsets = self.points.take(self.nearest(queries, count), axis=0)
+        offsets -= queries[:, None]
+        return np.sqrt(np.sort(np.einsum("ijk,ijk->ij", offsets, offsets)))
+
+    def _ask_tree(self, queries: np.ndarray, count: int) -> np.ndarray:
+        return self._tree.query(queries, count)[1].reshape(-1, count)
 
     def _ask_product(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest points by float32, and whether its rounding may have swapped the last for the next."""
         centre, unit, table = self._table
-        scaled = np.clip((queries - centre) / unit, -1e6, 1e6)
-        squares = np.column_stack([scaled, np.ones(len(scaled))]).astype(np.float32) @ table
-        each = np.arange(len(queries))[:, None]
-        # The nearest points lie in the groups with the least minima, and minima are cheap.
-        group = min(_GROUP, 1 << max(0, int(np.log2(table.shape[1] / (count + 1)) / 2)))
-        groups = table.shape[1] // group
-        best = np.argpartition(squares.reshape(-1, group, groups).min(axis=1), count, axis=1)[:, : count + 1]
-        members = (best[:, None, :] + groups * np.arange(group)[:, None]).reshape(len(queries), -1)
-        rough = squares.take(members + each * table.shape[1])
-        nearest = np.argpartition(rough, count, axis=1)[:, : count + 1]
-        rough, positions = rough[each, nearest], members[each, nearest[:, :count]]
-
-        offsets = self.points.take(positions, axis=0, mode="clip") - queries[:, None]
-        distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
-        order = distances.argsort(axis=1)
-        distances, positions = distances[each, order], positions[each, order]
-
-        reach = 2 * np.sqrt(np.square(scaled).sum(axis=1)) + distances[:, -1] / unit
-        rounding = 2 * len(table) * np.finfo(np.float32).eps * np.square(reach)
-        close = ~(rough[:, count] - rough[:, :count].max(axis=1) > rounding)
-        if close.any():
-            distances[close], positions[close] = self._ask_tree(queries[close], count)
-        return distances, positions
+        scaled = np.ones((len(queries), len(table)), dtype=np.float32)
+        scaled[:, :-1] = np.clip((queries - centre) / unit, -1e6, 1e6)
+        squares, each = scaled @ table, np.arange(len(queries))[:, None]
+        members, groups = None, table.shape[1] // _GROUP
+        if groups > 2 * count + 32:
+            # The nearest points lie in the groups with the least minima, and minima are cheap.
+            best = np.argpartition(squares.reshape(-1, _GROUP, groups).min(axis=1), count, axis=1)
+            members = (best[:, None, : count + 1] + groups * np.arange(_GROUP)[:, None]).reshape(
+                len(each), -1
+            )
+            squares = squares.take(members + each * table.shape[1])
+        nearest = np.argpartition(squares, count, axis=1)[:, : count + 1]
+        rough = squares.take(nearest + each * squares.shape[1])
+        last, own = rough[:, :count].max(axis=1), np.einsum("ij,ij->i", scaled[:, :-1], scaled[:, :-1])
+        reach = 2 * np.sqrt(own) + np.sqrt(np.maximum(last + own, 0))
+        close = ~(rough[:, count] - last > len(table) * np.finfo(np.float32).eps * np.square(reach))
+        return nearest[:, :count] if members is None else members[each, nearest[:, :count]], close
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -98,7 +102,7 @@ class KNN(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "index_")
         queries, classes = np.asarray(X, dtype=float), len(self.classes_)
-        votes = self.labels_[self.index_.query(queries, self.voters_)[1]]
+        votes = self.labels_[self.index_.nearest(queries, self.voters_)]
         cells = (votes + classes * np.arange(len(queries))[:, None]).ravel()
         return np.bincount(cells, minlength=len(queries) * classes).reshape(-1, classes) / self.voters_
 

@@ -47,7 +47,13 @@ def path(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axes |
     for at, points in terrain.landscape.members().items():
         drawn = _plane(points[:: -(-len(points) // _DRAWN_ROWS)])
         ax.scatter(
-            *drawn.T, s=8, alpha=0.35, lw=0, color=_COLOURS[at % 8], label=_literal(model.classes_[at])
+            drawn[:, 0],
+            drawn[:, 1],
+            s=8,
+            alpha=0.35,
+            lw=0,
+            color=_COLOURS[at % 8],
+            label=_literal(model.classes_[at]),
         )
     changed = np.flatnonzero(differs(before, after))
     shifts = terrain.geometry.shift(changed, before[changed], after[changed])
@@ -57,7 +63,9 @@ def path(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axes |
         if len(changed) <= 8:
             _label(ax, f" {model.encoder_.columns_[at].name}", (start + end) / 2)
     ax.scatter(*stops[0], color="black", label="row", zorder=3)
-    ax.scatter(*stops[-1], color=_COLOURS[5], marker="*", s=160, label="counterfactual", zorder=3)
+    ax.scatter(
+        stops[-1, 0], stops[-1, 1], color=_COLOURS[5], marker="*", s=160, label="counterfactual", zorder=3
+    )
     ax.set(xlabel="latent 1", ylabel="latent 2")
     ax.legend(fontsize="small")
     return ax

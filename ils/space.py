@@ -116,7 +116,7 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def project(self, X: np.ndarray) -> np.ndarray:
         """`transform` without its checks."""
         latent = np.empty((len(X), len(self.components_)))
-        for part in chunks(*X.shape, 1 << 18):
+        for part in chunks(len(X), X.shape[1], 1 << 18):
             np.matmul(X[part] - self.mean_, self.components_.T, out=latent[part])
         return latent
 

@@ -65,14 +65,14 @@ def reason_for(puzzle: Puzzle, task: int, blocked: np.ndarray, columns: list[Col
         return f"{name!r} is outside its range, and no change that is allowed brings it inside."
     forced = differs(puzzle.start[task], puzzle.original[task]).sum()
     if forced > puzzle.max_changes:
-        return f"The ranges alone force {forced} changes, and max_changes is {puzzle.max_changes}."
+        return f"The ranges alone force {forced} changes, and the limit is {puzzle.max_changes}."
     if not puzzle.free[task].any():
         return "The constraints let no column change."
     if not puzzle.wanted[puzzle.row[task], puzzle.donors.predicted].any():
         return "No change that was tried reaches the target, which the model predicts for no training row."
-    within = f" within max_changes={puzzle.max_changes}" if puzzle.max_changes < len(columns) else ""
+    within = f" with the changes limited to {puzzle.max_changes}" if puzzle.max_changes < len(columns) else ""
     if search == "paper":
-        return f'Algorithm 4 did not reach the target{within}. The default, search="sparse", may.'
+        return f"Algorithm 4 did not reach the target{within}. The sparse search may."
     free = [repr(columns[at].name) for at in np.flatnonzero(puzzle.free[task])[:6]]
     which = f"of {', '.join(free)}" if len(free) <= 5 else "that the constraints allow"
     return f"No change {which} was found to reach the target{within}."

@@ -78,7 +78,7 @@ class Climber:
                 scores[moves.column[tried] == moves.column[move, None]] = -np.inf
         return children, np.concatenate(their_scores)
 
-    def _proposals(self, drafts: Drafts, everything: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _proposals(self, drafts: Drafts, everything: bool) -> tuple[np.ndarray, ...]:
         """A table of moves with a line a draft, and the lines and places in it that are allowed."""
         puzzle, moves = self._puzzle, self._moves
         allowed = puzzle.may_try(drafts, moves.column, moves.value)

@@ -106,7 +106,7 @@ class Explains:
                 *(everyone[part], codes[part], start, free),
             )
             as_predicted = None if threshold is not None else wanted[everyone[part], predicted[part]]
-            drafts = _solve(puzzle, ~blocked.any(axis=1), as_predicted, search, n)
+            drafts = _solve(puzzle, blocked.sum(axis=1) == 0, as_predicted, search, n)
             found.append(Drafts(puzzle.row[drafts.task], drafts.codes))
             lacking = ~np.isin(np.arange(len(puzzle)), drafts.task)
             reasons += [
@@ -191,9 +191,9 @@ def _solve(
 def _check_options(max_changes: Any, threshold: Any, n: Any, search: Any) -> None:
     if search not in _SEARCHES:
         raise unknown_name("search", search, _SEARCHES, "search")
-    if not (isinstance(n, Integral) and n >= 1):
+    if not (isinstance(n, Integral) and int(n) >= 1):
         raise ValueError(f"n must be a whole number, 1 or more, not {n!r}.")
-    if max_changes is not None and not (isinstance(max_changes, Integral) and max_changes >= 0):
+    if max_changes is not None and not (isinstance(max_changes, Integral) and int(max_changes) >= 0):
         raise ValueError(f"max_changes must be a whole number, zero or more, not {max_changes!r}.")
     if threshold is not None and not (isinstance(threshold, Real) and 0 < float(threshold) <= 1):
         raise ValueError(f"threshold must be a probability above 0 and at most 1, not {threshold!r}.")

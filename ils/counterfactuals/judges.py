@@ -130,7 +130,7 @@ class NeighbourJudge(LatentJudge):
     def _gaps(self, latent: np.ndarray, wanted: np.ndarray, votes: int, finite: bool = False) -> np.ndarray:
         """Above zero, some unwanted class has so many nearer rows that no wanted one gets `votes`."""
         gaps = np.empty(len(latent))
-        for part in chunks(len(latent), wanted.shape[1] * self.voters):
+        for part in chunks(len(latent), (wanted.shape[1] + latent.shape[1]) * self.voters):
             distances = self._landscape.distances(latent[part], max(votes, self.voters - votes + 1))
             if finite:
                 distances = np.maximum.accumulate(np.where(np.isinf(distances), 0, distances), axis=2)

@@ -24,7 +24,7 @@ class Landscape:
         distances = np.full((len(latent), self._n_classes, count), np.inf)
         for at, index in self._indexes.items():
             available = min(count, len(index.points))
-            distances[:, at, :available] = index.query(latent, available)[0]
+            distances[:, at, :available] = index.distances(latent, available)
         return distances
 
     def directions(self, latent: np.ndarray, wanted: np.ndarray, count: int) -> np.ndarray:
@@ -32,8 +32,9 @@ class Landscape:
         middles = np.repeat(latent[:, None], self._n_classes, axis=1)
         reach = np.full(wanted.shape, np.finfo(float).max)
         for at, index in self._indexes.items():
-            distances, positions = index.query(latent, min(count, len(index.points)))
-            middles[:, at], reach[:, at] = index.points[positions].mean(axis=1), distances.mean(axis=1)
+            near = index.points[np.sort(index.nearest(latent, min(count, len(index.points))))]
+            middles[:, at] = near.mean(axis=1)
+            reach[:, at] = np.linalg.norm(near - latent[:, None], axis=2).mean(axis=1)
         toward, away = (np.where(side, reach, np.inf).argmin(axis=1) for side in (wanted, ~wanted))
         return middles[np.arange(len(latent)), toward] - middles[np.arange(len(latent)), away]
 

@@ -1,5 +1,7 @@
 """The values that each column can take: whole multiples of the precision seen in training."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -22,7 +24,7 @@ class Lattice:
             self._takes_missing[at] = column.is_group or holds_missing(dtypes[column.name])
             if column.kind != "number":
                 continue
-            dtype = getattr(dtypes[column.name], "numpy_dtype", dtypes[column.name])
+            dtype: Any = getattr(dtypes[column.name], "numpy_dtype", dtypes[column.name])
             self._single[at] = dtype == np.float32
             if dtype.kind in "iu":
                 self.step[at] = max(1.0, self.step[at])

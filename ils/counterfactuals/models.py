@@ -1,11 +1,12 @@
 """One way to ask any model."""
 
+import sys
 import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -80,7 +81,7 @@ class BlackBox(Classifier):
         if not len(self.classes):
             outputs = self._outputs(example.iloc[:4096])
             self._gives_logits = not _are_probabilities(outputs)
-            if self._gives_logits and not isinstance(model, torch.nn.Module):
+            if self._gives_logits and not _is_network(model):
                 raise ValueError(
                     "The model must be a classifier: it needs classes_, or must give probabilities."
                 )
@@ -90,19 +91,25 @@ class BlackBox(Classifier):
         outputs = super()._outputs(rows)
         if not self._gives_logits:
             return outputs
-        logits = torch.from_numpy(outputs)
-        return (logits.sigmoid() if outputs.shape[1] == 1 else logits.softmax(dim=1)).numpy()
+        return expit(outputs) if outputs.shape[1] == 1 else softmax(outputs, axis=1)
 
     def _call(self, method: Any, rows: pd.DataFrame) -> np.ndarray:
         rows = rows if rows.columns.equals(self.columns) else rows[self.columns]
-        if isinstance(method, torch.nn.Module):
+        if _is_network(method):
             return _run_network(method, rows)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X has feature names, but")
             return np.atleast_1d(method(rows.to_numpy() if self._takes_arrays else rows))
 
 
-def _run_network(network: torch.nn.Module, frame: pd.DataFrame) -> np.ndarray:
+def _is_network(model: Any) -> bool:
+    # torch takes seconds to import, and whoever has a network has imported it.
+    return isinstance(model, getattr(sys.modules.get("torch.nn"), "Module", ()))
+
+
+def _run_network(network: Any, frame: pd.DataFrame) -> np.ndarray:
+    import torch
+
     like = next(network.parameters(), torch.empty(0))
     modes = [(module, module.training) for module in network.modules()]
     network.eval()  # dropout would make each answer a matter of luck

@@ -49,6 +49,16 @@ class Steps:
         levels = rules.has_levels[moves.column]
         self._column, self._level = moves.column[levels], moves.value[levels]
         self._ends = geometry.contribution(self._column, self._level)
+        self._categories, self._owner = np.unique(self._column, return_inverse=True)
+        features = [encoder.columns_[at].features for at in self._categories]
+        self._first = np.array([own.start for own in features], dtype=np.intp)
+        # Line i: each level's product with the vector of its own column's feature i.
+        self._overlaps = np.zeros(
+            (max((own.stop - own.start for own in features), default=0), len(self._column))
+        )
+        for at, own in enumerate(features):
+            lines = self._owner == at
+            self._overlaps[: own.stop - own.start, lines] = geometry.vectors[own] @ self._ends[lines].T
 
     def best(self, drafts: Drafts, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The column, value and gain of each draft's best step."""
@@ -81,12 +91,13 @@ class Steps:
         return values, np.where(allowed, gains, 0)
 
     def _level_steps(self, drafts: Drafts, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gains = np.empty((len(drafts), len(self._column)))
-        for column in np.unique(self._column):
-            own = slice(*np.searchsorted(self._column, [column, column + 1]))
-            aim = residual + self._geometry.contribution(column, drafts.codes[:, column])
-            slack = np.einsum("ij,ij->i", residual - aim, residual + aim)
-            gains[:, own] = slack[:, None] + 2 * aim @ self._ends[own].T
-        gains -= np.square(self._ends).sum(axis=1)
+        encoder, vectors = self._geometry.encoder, self._geometry.vectors
+        # A step adds one feature's vector and takes away another's; each may be scaled.
+        old, was = encoder.activations(self._categories, drafts.codes[:, self._categories])
+        pulls = residual @ vectors.T
+        leaving = was * (2 * np.take_along_axis(pulls, old, axis=1) + was * self._geometry.lengths[old] ** 2)
+        gains = 2 * residual @ self._ends.T - np.square(self._ends).sum(axis=1) - leaving[:, self._owner]
+        place = (old - self._first)[:, self._owner]
+        gains += 2 * was[:, self._owner] * self._overlaps[place, np.arange(len(self._column))]
         allowed = self._puzzle.may_try(drafts, self._column, self._level)
         return np.broadcast_to(self._level, gains.shape), np.where(allowed, gains, 0)

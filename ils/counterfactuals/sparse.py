@@ -21,7 +21,7 @@ _WEAKEST = 4
 
 def single_grid(rules: Rules) -> Moves:
     """If one of these moves reaches the target, the answer changes one column."""
-    numbers = np.count_nonzero(rules.movable & ~rules.has_levels)
+    numbers = int(np.sum(rules.movable & ~rules.has_levels))
     size = min(_FINEST, _SINGLE_BUDGET // max(1, numbers)) if numbers <= _WIDE else _COARSE
     return rules.moves(size, _QUANTILES)
 

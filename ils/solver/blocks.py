@@ -34,7 +34,7 @@ def prepare(X: np.ndarray, sigma: float | str, rng: np.random.Generator, device:
     rows = np.empty(X.shape, dtype=np.float32)
     place = np.argsort(order)
     total, squares = np.zeros(X.shape[1]), 0.0
-    for part in chunks(*X.shape, 1 << 16):
+    for part in chunks(len(X), X.shape[1], 1 << 16):
         centred = X[part] - centre
         centred *= 1 / unit
         lengths = _lengths(centred)

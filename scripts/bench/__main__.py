@@ -1,0 +1,49 @@
+"""`make bench`: times ILS beside each reference in one run, and prints Markdown tables."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
+from functools import partial
+
+from ilsbench.scripts.bench import explaining, fitting, floor, growth, harness
+from ilsbench.scripts.bench.timing import Line
+from ilsbench.scripts.sweep.provenance import hardware
+
+HEADER = Line("Work", "Ours", "Reference", "Ratio", "Note")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("--full", action="store_true", help="every dataset at its full size; takes hours")
+    parser.add_argument("--set", action="append", default=[], help="a Hydra override for the sweep part")
+    parser.add_argument("parts", nargs="*", help="the parts to run; all by default")
+    args = parser.parse_args()
+    parts: dict[str, Callable[[bool], Iterator[Line]]] = {
+        "solver": fitting.solver,
+        "embeddings": fitting.embeddings,
+        "classifier": fitting.classifier,
+        "paper": explaining.paper_search,
+        "floor": floor.mnist_floor,
+        "sweep": partial(harness.sweep, overrides=args.set),
+        "help": harness.help_text,
+        "explorer": harness.explorer,
+        "growth": growth.growth,
+    }
+    if not set(args.parts) <= set(parts):
+        parser.error(f"the parts are {', '.join(parts)}")
+
+    print(", ".join(f"{name}: {value}" for name, value in hardware().items()))
+    header = None
+    for name in args.parts or parts:
+        if header != (header := growth.HEADER if name == "growth" else HEADER):
+            print("", _row(header), "|---" * 5 + "|", sep="\n")
+        for line in parts[name](not args.full):
+            print(_row(line), flush=True)
+
+
+def _row(line: Line) -> str:
+    return f"| {' | '.join(astuple(line))} |"
+
+
+if __name__ == "__main__":
+    main()
