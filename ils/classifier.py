@@ -28,7 +28,8 @@ from ils.counterfactuals.landscape import Landscape
 from ils.counterfactuals.models import Classifier
 from ils.counterfactuals.puzzle import Terrain
 from ils.editing import Editor
-from ils.encoding import Groups, Ignore, TableEncoder, as_frame
+from ils.encoding import Groups, Ignore, TableEncoder
+from ils.frames import as_frame, as_named_frame
 from ils.labels import read_labels
 from ils.neighbours import KNN
 from ils.saliency import model_saliency, row_saliency
@@ -186,15 +187,7 @@ class ILSClassifier(
         return classifier.set_params(**{name: 0 for name in unseeded if name.endswith("random_state")})
 
     def _frame(self, X: Any) -> pd.DataFrame:
-        frame = as_frame(X)
-        if hasattr(X, "columns"):
-            return frame
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} features, but ILSClassifier is expecting {self.n_features_in_} "
-                "features as input."
-            )
-        return frame.set_axis(self.input_names_, axis=1)
+        return as_named_frame(X, self.input_names_, "ILSClassifier")
 
     def _place(self, frame: pd.DataFrame) -> np.ndarray:
         return self._geometry.place(self.encoder_.codes(frame))

@@ -30,6 +30,7 @@ class Column:
     has_missing: bool
     levels: tuple[Any, ...] = ()
     is_group: bool = False  # the user's own one-hot columns, whose names are the levels
+    is_single: bool = False  # training had it in float32
     timezone: str | None = None
     first_feature: int = 0
 
@@ -85,7 +86,7 @@ class Column:
 
 def _spelling(level: Any) -> tuple[str]:
     """What a level shares with itself after a trip through a CSV file, where "1" returns as 1."""
-    text = str(level)
+    text = str(level).removesuffix(" 00:00:00")
     try:
         number = float(text)
     except ValueError:

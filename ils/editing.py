@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -119,22 +120,52 @@ def _with_levels(values: pd.Series, column: Column) -> pd.Series:
 
 
 def _quantity_builder(values: pd.Series, column: Column) -> Builder:
+    if isinstance(values.dtype, pd.SparseDtype):
+        dense = _quantity_builder(values.sparse.to_dense(), column)
+        return lambda *edits: pd.arrays.SparseArray(np.asarray(dense(*edits)), dtype=values.dtype)
     native = values.dtype.kind in ("iuf" if column.kind == "number" else "mM")
-    array = (values if native else values.astype(object)).array
-    plain_dates = column.kind == "date" and pd.api.types.infer_dtype(values) == "date"
+    content = pd.api.types.infer_dtype(values)
+    zone = _zone(values, column) if column.kind == "date" else None
+    array = (values if native or content in ("string", "decimal") else values.astype(object)).array
 
     def build(source: np.ndarray, at: np.ndarray, codes: np.ndarray) -> Any:
         built = array.take(source)
         if len(at):
             written = column.values(codes.round() if values.dtype.kind in "iu" else codes)
-            if column.kind == "date" and column.timezone and isinstance(values.dtype, np.dtype) and native:
-                written = written.tz_localize(None)
-            elif column.kind == "date" and not column.timezone and getattr(values.dtype, "tz", None):
-                written = written.tz_localize("UTC")
-            built[at] = pd.array(written.date if plain_dates else written, dtype=built.dtype)
+            if column.kind == "date":
+                aware = written if column.timezone else written.tz_localize("UTC")
+                written = aware.tz_convert(zone) if zone else aware.tz_localize(None)
+            if content == "date" or not native:
+                written = _in_kind(written, content, column)
+            built[at] = pd.array(written, dtype=built.dtype)
         return built
 
     return build
+
+
+def _zone(dates: pd.Series, column: Column) -> Any:
+    """The time zone that these rows are written in, which need not be that of the training rows."""
+    if len(present := dates.dropna()):
+        return pd.Timestamp(present.iloc[0]).tz
+    return (
+        getattr(getattr(dates.dtype, "pyarrow_dtype", dates.dtype), "tz", None)
+        if dates.dtype.kind == "M"
+        else column.timezone
+    )
+
+
+def _in_kind(written: Any, content: str, column: Column) -> Any:
+    """New cells of the type that the column's other cells have, such as text for dates from a CSV file."""
+    if content == "date":
+        return written.date
+    is_whole = column.kind == "number" and column.step >= 1
+    cells = [None if pd.isna(cell) else int(cell) if is_whole and cell % 1 == 0 else cell for cell in written]
+    if content == "string":
+        midnight = " 00:00:00" if column.step >= 86_400 else ""
+        return [None if cell is None else str(cell).removesuffix(midnight) for cell in cells]
+    if content == "decimal":
+        return [None if cell is None else Decimal(str(cell)) for cell in cells]
+    return cells if content == "integer" else written
 
 
 def holds_missing(dtype: Any) -> bool:

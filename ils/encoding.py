@@ -8,30 +8,16 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import check_array
 
 from ils import survey
 from ils.chunks import chunks
 from ils.columns import Column, kind_of, read_group, read_quantities
+from ils.frames import as_frame, plain_dtype, refuse_absent, refuse_empty
 from ils.limits import check_size
 
 Groups = Mapping[Hashable, Sequence[Hashable]]
 Ignore = Literal["auto"] | Sequence[Hashable]
-
-
-def as_frame(table: Any) -> pd.DataFrame:
-    """A DataFrame as it is, or an array with its columns numbered."""
-    if isinstance(table, pd.Series):
-        raise ValueError("Expected a table, got a Series. For one row, pass frame.iloc[[position]].")
-    if hasattr(table, "to_pandas"):
-        table = table.to_pandas()
-    if not isinstance(table, pd.DataFrame):
-        cells = np.array(table, dtype=object) if isinstance(table, list) else table
-        cells = check_array(cells, dtype=None, ensure_all_finite=False)
-        return pd.DataFrame(cells, copy=False).infer_objects()
-    if table.columns.has_duplicates:
-        raise ValueError(f"The column name {table.columns[table.columns.duplicated()][0]!r} is used twice.")
-    return table
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
 def unknown_name(argument: str, name: Any, choices: Iterable[Any], what: str = "column") -> ValueError:
@@ -40,13 +26,6 @@ def unknown_name(argument: str, name: Any, choices: Iterable[Any], what: str = "
     listed = ", ".join(spelt[:12]) + (", …" if len(spelt) > 12 else "")
     hint = f"Did you mean {close[0]!r}?" if close else f"The choices are: {listed}."
     return ValueError(f"{argument}: there is no {what} {name!r}. {hint}")
-
-
-def refuse_absent(names: Sequence[Hashable], frame: pd.DataFrame) -> None:
-    present = set(frame.columns.tolist())
-    absent = [repr(name) for name in names if name not in present]
-    if absent:
-        raise ValueError(f"The table lacks columns that the model needs: {', '.join(absent[:12])}.")
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -74,8 +53,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if self.scaling not in ("range", "shared"):
             raise ValueError(f"scaling must be 'range' or 'shared', not {self.scaling!r}.")
         frame = as_frame(X)
-        if frame.empty:
-            raise ValueError(f"The table is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
+        refuse_empty(frame)
         surveyed = self._survey_groups(frame)
         grouped = {member for column in surveyed.values() for member in column.sources}
         automatic = isinstance(self.ignore, str) and self.ignore == "auto"
@@ -85,11 +63,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 raise unknown_name("ignore", name, frame.columns)
         check_size(len(frame), frame.shape[1] - len(ignored))
 
-        numbers = []
+        numbers, singles = [], []
         for name, dtype in frame.dtypes.drop([*ignored, *grouped]).items():
             kind = "number" if dtype.kind in "iuf" else kind_of(frame[name])
             if kind == "number":
                 numbers.append(name)
+                singles.append(plain_dtype(dtype) == np.float32)
             elif kind in ("date", "duration"):
                 surveyed[name] = survey.survey_times(frame[name], kind)
             elif automatic and kind == "category" and survey.is_text(frame[name]):
@@ -97,7 +76,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             else:
                 surveyed[name] = survey.survey_levels(frame[name], kind)
         if numbers:
-            columns = survey.survey_numbers(numbers, _read_numbers(frame, numbers))
+            columns = survey.survey_numbers(numbers, _read_numbers(frame, numbers), singles)
             surveyed |= dict(zip(numbers, self._share_range(columns), strict=True))
         if not surveyed:
             raise ValueError(f"No column is left to learn from; identifiers or free text: {ignored}.")
@@ -118,6 +97,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         low, high, self._median = (self.gather(fact) for fact in ("low", "high", "median"))
         self._first, self._one_hot = self.gather("first_feature"), self.gather("is_one_hot")
         self._has_levels, self._has_missing = self.gather("has_levels"), self.gather("has_missing")
+        self._single = self.gather("is_single")
         self._last = np.append(self._first[1:], self.n_features_) - 1
         bottom = np.where((self.gather("kind") == "number") & (self.scaling == "shared"), 0.0, -1.0)
         self.scale_ = np.divide(1 - bottom, high - low, out=np.zeros(len(low)), where=high > low)
@@ -159,7 +139,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         one_hot = self._one_hot[columns]
         level = np.where(one_hot & known, codes, 0).astype(np.intp)
         feature = np.where(missing, self._last[columns], self._first[columns] + level)
-        amount = np.where(one_hot, 1.0, (codes - self._median[columns]) * self.scale_[columns])
+        amount = np.where(one_hot, 1.0, self._from_median(columns, codes))
         return feature, np.where(known, amount, missing & self._has_missing[columns])
 
     def encode(self, codes: np.ndarray, dtype: type = np.float64) -> np.ndarray:
@@ -167,7 +147,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         all_plain = self.n_features_ == len(self.columns_) and not self._has_levels.any()
         for part in chunks(len(codes), self.n_features_, 1 << 16):
             if all_plain and not np.isnan(codes[part]).any():
-                features[part] = (codes[part] - self._median) * self.scale_
+                features[part] = self._from_median(slice(None), codes[part])
             else:
                 feature, amount = self.activations(np.arange(len(self.columns_)), codes[part])
                 np.put_along_axis(features[part], feature, amount, axis=1)
@@ -195,6 +175,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             )
             names += [*own, f"{column.name} is missing"][: column.features.stop - column.first_feature]
         return np.array([str(name) for name in names], dtype=object)
+
+    def _from_median(self, columns: np.ndarray | slice, codes: np.ndarray) -> np.ndarray:
+        if self._single.any():
+            # A float32 comes back from a CSV file as a slightly different float64, enough to break a tie.
+            single = codes.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
+            codes = np.where(self._single[columns], single, codes)
+        return (codes - self._median[columns]) * self.scale_[columns]
 
     def _survey_groups(self, frame: pd.DataFrame) -> dict[Hashable, Column]:
         """Each group's column, under the name of its first member."""

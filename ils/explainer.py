@@ -1,5 +1,6 @@
 """Counterfactuals for a model that is not ours."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, Self
 
@@ -7,6 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from ils import survey
+from ils.columns import kind_of
 from ils.counterfactuals.donors import FIRST_LOOK, Donors, look_at
 from ils.counterfactuals.explain import Explains
 from ils.counterfactuals.geometry import Geometry
@@ -15,11 +18,14 @@ from ils.counterfactuals.landscape import Landscape
 from ils.counterfactuals.models import BlackBox
 from ils.counterfactuals.puzzle import Terrain
 from ils.editing import Editor
-from ils.encoding import Groups, TableEncoder, as_frame, refuse_absent
+from ils.encoding import Groups, TableEncoder
+from ils.frames import as_frame, as_named_frame, refuse_absent, refuse_empty
+from ils.limits import MAX_LEVELS
 from ils.space import ILS
 
 _COMPONENTS = 16
 _LABEL_WEIGHT = 2.0
+_COMMON_LEVELS = 256
 
 
 class Explainer(Explains, BaseEstimator):
@@ -49,19 +55,22 @@ class Explainer(Explains, BaseEstimator):
         self.one_hot_groups = one_hot_groups
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        frame = as_frame(X)
-        box = BlackBox(self.model, frame, takes_arrays=isinstance(X, np.ndarray | list))
-        frame = frame[box.columns]
-        encoder = TableEncoder(one_hot_groups=self.one_hot_groups).fit(frame)
+        table = as_frame(X)
+        refuse_empty(table)
+        box = BlackBox(self.model, table, takes_arrays=isinstance(X, np.ndarray | list))
+        frame = table[box.columns]
 
         def ask(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             return box.predict(frame.iloc[positions]), box.evidence(frame.iloc[positions])
 
         asked, predicted, is_donor = look_at(len(frame), len(box.classes), ask)
+        narrowed, unused = _narrow_text(frame, frame.iloc[asked[is_donor]], box)
+        encoder = TableEncoder(one_hot_groups=self.one_hot_groups, ignore=unused).fit(narrowed)
         kept = is_donor | (np.arange(len(asked)) < FIRST_LOOK)
         self._sample = encoder.codes(frame.iloc[asked[kept]]), predicted[kept]
         self.donors_ = Donors(*(array[is_donor[kept]] for array in self._sample))
         self._box, self.encoder_, self.classes_ = box, encoder, box.classes
+        self.input_names_ = table.columns.tolist()
         for stale in ("space_", "_sample_terrain"):
             self.__dict__.pop(stale, None)
         return self
@@ -86,7 +95,7 @@ class Explainer(Explains, BaseEstimator):
         return self._sample_terrain
 
     def _frame(self, X: Any) -> pd.DataFrame:
-        frame = as_frame(X)
+        frame = as_named_frame(X, self.input_names_, "Explainer")
         refuse_absent(self._box.columns.tolist(), frame)
         return frame
 
@@ -95,3 +104,26 @@ class Explainer(Explains, BaseEstimator):
 
     def _judge(self, editor: Editor, codes: np.ndarray, threshold: float | None) -> Judge:
         return FrameJudge(self._box, threshold, editor, codes)
+
+
+def _narrow_text(
+    frame: pd.DataFrame, donors: pd.DataFrame, box: BlackBox
+) -> tuple[pd.DataFrame, list[Hashable]]:
+    """The table to survey, and its identifiers and free text that make no difference to the model.
+
+    Of such a column that does, the search gets the commonest levels, and the donors' so that it cannot fail.
+    """
+    narrowed, unused = frame.copy(deep=False), []
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind in "iufb" or kind_of(values := frame[name]) != "category":
+            continue
+        if not survey.is_text(values) and values.nunique() <= MAX_LEVELS:
+            continue
+        swapped = donors.copy()
+        swapped[name] = donors[name].array.take(np.roll(np.arange(len(donors)), 1))
+        if np.array_equal(box.evidence(swapped), box.evidence(donors)):
+            unused.append(name)
+        else:
+            common = values.value_counts().index[:_COMMON_LEVELS]
+            narrowed[name] = values.where(values.isin(common) | values.isin(donors[name]), common[0])
+    return narrowed, unused

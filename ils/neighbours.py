@@ -42,7 +42,8 @@ class NearestRows:
         return np.sqrt(np.sort(np.einsum("ijk,ijk->ij", offsets, offsets)))
 
     def _ask_tree(self, queries: np.ndarray, count: int) -> np.ndarray:
-        return self._tree.query(queries, count)[1].reshape(-1, count)
+        # The tree finds no neighbour at all once a squared distance overflows.
+        return self._tree.query(queries.clip(-1e150, 1e150), count)[1].reshape(-1, count)
 
     def _ask_product(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The nearest points by float32, and whether its rounding may have swapped the last for the next."""

@@ -1,5 +1,6 @@
 """Plots. Each draws on a matplotlib `ax`, the current one by default, and returns it."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
@@ -19,13 +20,19 @@ _DRAWN_ROWS = 2000
 
 
 def feature_vectors(vectors: "pd.DataFrame | ILSClassifier", ax: Axes | None = None, top: int = 12) -> Axes:
-    """The `top` longest feature vectors of a model, or of a frame with a line of coordinates a feature."""
+    """The `top` longest vectors of a frame with a line of coordinates a feature.
+
+    Of a model, those that move its training rows most: a rare level's vector may be long and matter little.
+    """
     ax = ax or plt.gca()
+    spread: Any = 1.0
     if not isinstance(vectors, pd.DataFrame):
+        centre = vectors.space_.mean_ - vectors.encoder_.baseline_
+        spread = np.sqrt((vectors.energy_ - centre**2).clip(0)) if hasattr(vectors, "energy_") else 1.0
         vectors = pd.DataFrame(vectors.space_.components_.T, vectors.encoder_.get_feature_names_out())
     tips = _plane(vectors.to_numpy(dtype=float))
-    longest = np.argsort(-np.hypot(*tips.T), kind="stable")[:top]
-    reach = np.abs(tips).max() or 1.0
+    longest = np.argsort(-np.hypot(*tips.T) * spread, kind="stable")[:top]
+    reach = np.abs(tips[longest]).max() or 1.0
     taken: dict[bool, float] = {}
     for at in longest[np.argsort(tips[longest, 1], kind="stable")]:
         x, y = tips[at]
@@ -58,17 +65,35 @@ def path(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axes |
     changed = np.flatnonzero(differs(before, after))
     shifts = terrain.geometry.shift(changed, before[changed], after[changed])
     stops = _plane(np.vstack([terrain.geometry.place(before[None]), shifts]).cumsum(axis=0))
-    for at, start, end in zip(changed, stops, stops[1:], strict=False):
+    for start, end in pairwise(stops):
         _arrow(ax, start, end, "black")
-        if len(changed) <= 8:
-            _label(ax, f" {model.encoder_.columns_[at].name}", (start + end) / 2)
     ax.scatter(*stops[0], color="black", label="row", zorder=3)
     ax.scatter(
         stops[-1, 0], stops[-1, 1], color=_COLOURS[5], marker="*", s=160, label="counterfactual", zorder=3
     )
     ax.set(xlabel="latent 1", ylabel="latent 2")
-    ax.legend(fontsize="small")
+    # The names go toward the middle of the picture, and the legend to the corner furthest from the path.
+    is_left, is_low = stops.mean(axis=0) < (np.mean(ax.get_xlim()), np.mean(ax.get_ylim()))
+    if 0 < len(changed) <= 8:
+        names = [model.encoder_.columns_[at].name for at in changed]
+        _name_steps(ax, names, stops, rightward=is_left)
+    ax.legend(
+        fontsize="small",
+        loc=(("lower left", "lower right"), ("upper left", "upper right"))[int(is_low)][int(is_left)],
+    )
     return ax
+
+
+def _name_steps(ax: Axes, names: list[Any], stops: np.ndarray, rightward: bool) -> None:
+    """Stack the names beside the path, each with a line to its step, since short steps crowd together."""
+    middles = (stops[:-1] + stops[1:]) / 2
+    margin, leading = 0.08 * np.ptp(ax.get_xlim()), 0.06 * np.ptp(ax.get_ylim())
+    beside = stops[:, 0].max() + margin if rightward else stops[:, 0].min() - margin
+    heights = middles[:, 1].mean() + (np.arange(len(names)) - (len(names) - 1) / 2) * leading
+    backing = {"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1}
+    for at, height in zip(np.argsort(middles[:, 1]), heights, strict=True):
+        ax.plot([middles[at, 0], beside], [middles[at, 1], height], color="#666666", lw=0.6)
+        _label(ax, names[at], (beside, height), ha="left" if rightward else "right", bbox=backing)
 
 
 def changes(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axes | None = None) -> Axes:
@@ -81,7 +106,10 @@ def changes(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axe
         column = model.encoder_.columns_[places[name]]
         codes = np.nan_to_num(pair[:, places[name]], nan=column.median)
         start, end = (codes - column.low) / (column.high - column.low or 1)
-        ax.plot([0, 1], [line, line], color="#dddddd", lw=5, zorder=0)
+        if column.kind == "category":  # no level is higher than another
+            start, end = 0.4, 0.6
+        else:
+            ax.plot([0, 1], [line, line], color="#dddddd", lw=5, zorder=0)
         ax.scatter([start, end], [line, line], color=["black", _COLOURS[5]], s=18)
         _arrow(ax, (start, line), (end, line), _COLOURS[5])
         _label(ax, f"{show(before)} → {show(after)}", (0.5, line - 0.25), ha="center")

@@ -4,7 +4,7 @@ import json
 import os
 import zlib
 from dataclasses import fields
-from datetime import date
+from datetime import date, time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
@@ -51,6 +51,9 @@ _TAGGED: dict[str, tuple[Any, Any, Any]] = {
     "dict": (dict, lambda value: [list(pair) for pair in value.items()], dict),
     "timestamp": (pd.Timestamp, str, pd.Timestamp),
     "date": (date, date.isoformat, date.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+    "duration": (pd.Timedelta, str, pd.Timedelta),
+    "period": (pd.Period, lambda at: [str(at.start_time), at.freqstr], lambda parts: pd.Period(*parts)),
     "interval": (pd.Interval, lambda at: [at.left, at.right, at.closed], lambda parts: pd.Interval(*parts)),
 }
 
@@ -151,7 +154,7 @@ def _to_json(value: Any) -> Any:
         value = value.tolist()
     if value is None or isinstance(value, str | int | float):
         return value
-    if isinstance(value, list | range):
+    if isinstance(value, list | range | set):
         return [_to_json(item) for item in value]
     for tag, (kind, write, _) in _TAGGED.items():
         if isinstance(value, kind):

@@ -1,5 +1,6 @@
 """Learns each column's kind, range, precision and levels from the training rows."""
 
+import datetime
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -49,15 +50,14 @@ def survey_group(frame: pd.DataFrame, name: Hashable, members: Sequence[Hashable
 
 def survey_times(values: pd.Series, kind: Kind) -> Column:
     present = values.dropna()
-    zone = getattr(present.iloc[0], "tzinfo", None) if len(present) else None
-    timezone = None if zone is None else str(zone)
+    timezone = _zone_name(present.iloc[0]) if len(present) else None
     seconds = read_quantities(present, kind, values.name, timezone) if len(present) else np.zeros(1)
     step = next((step for step in _TIME_STEPS if not (seconds % step).any()), 1e-3)
     low, median, high = np.quantile(seconds, [0, 0.5, 1]).tolist()
     return Column(values.name, kind, low, high, step, median, len(present) < len(values), timezone=timezone)
 
 
-def survey_numbers(names: Sequence[Hashable], numbers: np.ndarray) -> list[Column]:
+def survey_numbers(names: Sequence[Hashable], numbers: np.ndarray, singles: Sequence[bool]) -> list[Column]:
     """All number columns at once, since a table may have thousands."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     has_missing = np.isnan(numbers.min(axis=0))
@@ -72,8 +72,11 @@ def survey_numbers(names: Sequence[Hashable], numbers: np.ndarray) -> list[Colum
     quartile_range = sample[each, last * 3 // 4] - sample[each, last // 4]
     spread = np.where(quartile_range > 0, quartile_range, np.where(high > low, high - low, 1.0))
     step = 1 / 10.0 ** _decimals(np.column_stack([sample, low, high]), spread)
-    facts = zip(names, *(fact.tolist() for fact in (low, high, step, median, has_missing)), strict=True)
-    return [Column(name, "number", *fact) for name, *fact in facts]
+    facts = zip(*(fact.tolist() for fact in (low, high, step, median, has_missing)), strict=True)
+    return [
+        Column(name, "number", low, high, step, median, has_missing, is_single=single)
+        for name, single, (low, high, step, median, has_missing) in zip(names, singles, facts, strict=True)
+    ]
 
 
 def refuse_infinities(names: Sequence[Hashable], numbers: np.ndarray) -> None:
@@ -84,9 +87,17 @@ def refuse_infinities(names: Sequence[Hashable], numbers: np.ndarray) -> None:
         )
 
 
+def _zone_name(moment: Any) -> str | None:
+    """A name that pandas reads back. dateutil's zones have none, so their offset stands in."""
+    if getattr(moment, "tzinfo", None) is None:
+        return None
+    is_named = not type(moment.tzinfo).__module__.startswith("dateutil")
+    return str(moment.tzinfo if is_named else datetime.timezone(moment.utcoffset()))
+
+
 def _decimals(sample: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Decimals that each row of `sample` was written with; for raw floats, four digits of its spread."""
-    decimals = np.clip(3 - np.floor(np.log10(spread)), 0, 22)
+    decimals = np.clip(3 - np.floor(np.log10(spread)), 0, 300)
     most = np.maximum(decimals, 4)
     undecided = np.arange(len(sample))
     with np.errstate(over="ignore"):

@@ -104,5 +104,6 @@ def show(value: Any) -> str:
     if pd.isna(value):
         return "missing"
     if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0") if len(str(value)) < 14 else f"{value:.12g}"
+        digits = 12 if abs(float(value)) < 1e6 else 16  # a large offset must not hide the change
+        return str(value).removesuffix(".0") if len(str(value)) < 14 else f"{value:.{digits}g}"
     return str(value).removesuffix(" 00:00:00") if isinstance(value, date) else str(value)

@@ -8,6 +8,7 @@ import pandas as pd
 from ils.columns import Column
 from ils.counterfactuals.probes import differs
 from ils.counterfactuals.puzzle import Drafts, Puzzle
+from ils.frames import plain_dtype
 
 
 def wanted_classes(target: Any, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -15,6 +16,7 @@ def wanted_classes(target: Any, classes: np.ndarray, predicted: np.ndarray) -> n
     every = np.arange(len(classes))
     if target is None:
         return every != predicted[:, None]
+    target = target.item() if isinstance(target, np.ndarray) and not target.ndim else target
     targets = list(target) if pd.api.types.is_list_like(target) else [target]
     if pd.api.types.is_list_like(target) and len(targets) != len(predicted):
         raise ValueError(
@@ -52,11 +54,17 @@ def list_changes(
         elif column.kind == "number" and dtypes[column.name] in (np.uint8, np.int32):
             before[lines], after[lines] = (side.astype(int) for side in pair)
         else:
-            before[lines] = np.fromiter(rows[column.name].array.take(row[lines]), dtype=object)
-            after[lines] = np.fromiter(edited[column.name].array.take(at[lines]), dtype=object)
+            before[lines] = _cells(rows[column.name].array.take(row[lines]))
+            after[lines] = _cells(edited[column.name].array.take(at[lines]))
     cells = {"column": names[place], "before": before, "after": after}
     as_they_are = {name: pd.Series(values, dtype=object) for name, values in cells.items()}
     return pd.DataFrame({"row": row, "answer": answer[at], **as_they_are})
+
+
+def _cells(array: Any) -> np.ndarray:
+    # Arrow would hand out a float32 as a float64, with digits that the user never saw.
+    is_single = plain_dtype(array.dtype) == np.float32
+    return np.fromiter(array.to_numpy(np.float32, na_value=np.nan) if is_single else array, dtype=object)
 
 
 def reason_for(puzzle: Puzzle, task: int, blocked: np.ndarray, columns: list[Column], search: str) -> str:

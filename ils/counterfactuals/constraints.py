@@ -37,7 +37,10 @@ def read_constraints(
     unused = set(present) - set(places)
 
     def find(argument: str, names: Any) -> list[tuple[Hashable, int]]:
-        listed = [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]
+        is_one = not pd.api.types.is_list_like(names) or (
+            isinstance(names, tuple) and names in [*places, *unused]
+        )
+        listed = [] if names is None else [names] if is_one else list(names)
         for name in listed:
             if name not in places and name not in unused:
                 raise unknown_name(argument, name, [column.name for column in columns])

@@ -11,7 +11,7 @@ import pandas as pd
 from ils.chunks import chunks
 from ils.counterfactuals.geometry import Geometry
 from ils.counterfactuals.landscape import Landscape
-from ils.counterfactuals.models import Classifier
+from ils.counterfactuals.models import NO_CLASS, Classifier
 from ils.counterfactuals.probes import Probes, differs
 from ils.editing import Editor
 from ils.neighbours import KNN
@@ -38,7 +38,8 @@ class Judge(ABC):
             return np.zeros(0, dtype=bool)
         row = probes.row[probes.parent]
         if self._threshold is None:
-            return wanted[row, self.predict(probes)]
+            predicted = self._ask(self._model.try_predict, probes)
+            return wanted[row, predicted] & (predicted != NO_CLASS)
         return (wanted[row] & (self._ask(self._model.predict_proba, probes) >= self._threshold)).any(axis=1)
 
     def scores(self, probes: Probes, wanted: np.ndarray) -> np.ndarray:
@@ -49,6 +50,7 @@ class Judge(ABC):
 
     def _margins(self, probes: Probes, wanted: np.ndarray) -> np.ndarray:
         evidence = self._ask(self._model.evidence, probes)
+        evidence = np.where(np.isnan(evidence), np.where(wanted, -1e4, 0.0), evidence)
         best, rival = (np.where(side, evidence, -1e4).max(axis=1) for side in (wanted, ~wanted))
         if self._threshold is not None:
             rival = np.logaddexp.reduce(np.where(wanted, -1e4, evidence), axis=1)

@@ -1,12 +1,11 @@
 """The values that each column can take: whole multiples of the precision seen in training."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ils.editing import holds_missing
 from ils.encoding import TableEncoder
+from ils.frames import plain_dtype
 
 EVERY = slice(None)
 
@@ -24,11 +23,15 @@ class Lattice:
             self._takes_missing[at] = column.is_group or holds_missing(dtypes[column.name])
             if column.kind != "number":
                 continue
-            dtype: Any = getattr(dtypes[column.name], "numpy_dtype", dtypes[column.name])
+            dtype = plain_dtype(dtypes[column.name])
             self._single[at] = dtype == np.float32
             if dtype.kind in "iu":
                 self.step[at] = max(1.0, self.step[at])
-                self.least[at], self.most[at] = np.iinfo(dtype).min, np.iinfo(dtype).max
+                # As a float, the largest 64-bit integer would round up and overflow.
+                self.least[at], self.most[at] = (
+                    np.iinfo(dtype).min,
+                    np.floor(np.nextafter(np.iinfo(dtype).max + 1.0, 0)),
+                )
         # Dividing by a power of ten gives the float nearest to the decimal; multiplying by 0.1 does not.
         self._times = np.maximum(self.step, 1.0)
         self._over = np.maximum(np.round(1 / self.step), 1.0)

@@ -10,6 +10,9 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+NO_CLASS = -1
+_NOT_A_NUMBER = "The model returned NaN for some rows. If it cannot take missing values, fill them first."
+
 
 class Classifier:
     """A fitted classifier with scikit-learn's interface. Classes are positions in `classes`."""
@@ -23,8 +26,16 @@ class Classifier:
 
     def predict(self, rows: Any) -> np.ndarray:
         """By the model's own rule if it has one, which need not be the likeliest class."""
+        positions = self.try_predict(rows)
+        if (positions == NO_CLASS).any():
+            raise ValueError(_NOT_A_NUMBER)
+        return positions
+
+    def try_predict(self, rows: Any) -> np.ndarray:
+        """As `predict`, but `NO_CLASS` where the model returns NaN, as it may for a row of our making."""
         if not self._predicts_labels:
-            return self.predict_proba(rows).argmax(axis=1)
+            probabilities = self.predict_proba(rows)
+            return np.where(np.isnan(probabilities).any(axis=1), NO_CLASS, probabilities.argmax(axis=1))
         labels = self._call(self.model.predict, rows).ravel()
         positions = self._positions.get_indexer(labels)
         if (positions < 0).any():
@@ -45,13 +56,18 @@ class Classifier:
             return np.log(np.maximum(self.predict_proba(rows), 1e-300))
         if hasattr(self.model, "decision_function"):
             scores = self._call(self.model.decision_function, rows).reshape(len(rows), -1)
-            return np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
+            scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
+            if scores.shape[1] == len(self.classes):  # a one-against-one SVM scores pairs instead
+                return scores
         return np.eye(len(self.classes))[self.predict(rows)]
 
+    @property
+    def _scorer(self) -> Any:
+        return getattr(self.model, "predict_proba", None) or getattr(self.model, "predict", self.model)
+
     def _outputs(self, rows: Any) -> np.ndarray:
-        method = getattr(self.model, "predict_proba", None) or getattr(self.model, "predict", self.model)
-        outputs = self._call(method, rows)
-        if len(outputs) != len(rows):
+        outputs = self._call(self._scorer, rows)
+        if len(rows) > 1 and len(outputs) != len(rows):  # a lone row's axis may have been squeezed away
             raise ValueError(f"The model returned {len(outputs)} results for {len(rows)} rows.")
         return outputs.reshape(len(rows), -1)
 
@@ -63,7 +79,8 @@ class BlackBox(Classifier):
     """A user's classifier, torch network, or function from a frame to probabilities.
 
     One output a row is the probability of class 1. A network's outputs are logits unless they already
-    are probabilities on `example`, whose columns are the ones that the model takes.
+    are probabilities on `example`, whose columns are the ones that the model takes. If the probabilities
+    come as a frame, its columns name the classes.
     """
 
     def __init__(self, model: Any, example: pd.DataFrame, takes_arrays: bool = False) -> None:
@@ -80,12 +97,18 @@ class BlackBox(Classifier):
         self.columns = pd.Index(fitted_on) if known else example.columns
         if not len(self.classes):
             outputs = self._outputs(example.iloc[:4096])
+            if pd.isna(outputs).any():
+                raise ValueError(_NOT_A_NUMBER)
             self._gives_logits = not _are_probabilities(outputs)
             if self._gives_logits and not _is_network(model):
                 raise ValueError(
                     "The model must be a classifier: it needs classes_, or must give probabilities."
                 )
             self.classes = np.arange(max(2, outputs.shape[1]))
+            if outputs.shape[1] > 1 and isinstance(
+                first := self._run(self._scorer, example.iloc[:2]), pd.DataFrame
+            ):
+                self.classes = first.columns.to_numpy()
 
     def _outputs(self, rows: pd.DataFrame) -> np.ndarray:
         outputs = super()._outputs(rows)
@@ -94,12 +117,17 @@ class BlackBox(Classifier):
         return expit(outputs) if outputs.shape[1] == 1 else softmax(outputs, axis=1)
 
     def _call(self, method: Any, rows: pd.DataFrame) -> np.ndarray:
-        rows = rows if rows.columns.equals(self.columns) else rows[self.columns]
+        result = self._run(method, rows)
+        return np.atleast_1d(result.detach().double().cpu().numpy() if hasattr(result, "detach") else result)
+
+    def _run(self, method: Any, rows: pd.DataFrame) -> Any:
+        # The model gets a copy, since it may write to its input.
+        rows = rows.copy(deep=False) if rows.columns.equals(self.columns) else rows[self.columns]
         if _is_network(method):
             return _run_network(method, rows)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X has feature names, but")
-            return np.atleast_1d(method(rows.to_numpy() if self._takes_arrays else rows))
+            return method(rows.to_numpy(copy=True) if self._takes_arrays else rows)
 
 
 def _is_network(model: Any) -> bool:
@@ -107,7 +135,7 @@ def _is_network(model: Any) -> bool:
     return isinstance(model, getattr(sys.modules.get("torch.nn"), "Module", ()))
 
 
-def _run_network(network: Any, frame: pd.DataFrame) -> np.ndarray:
+def _run_network(network: Any, frame: pd.DataFrame) -> Any:
     import torch
 
     like = next(network.parameters(), torch.empty(0))
@@ -115,10 +143,16 @@ def _run_network(network: Any, frame: pd.DataFrame) -> np.ndarray:
     network.eval()  # dropout would make each answer a matter of luck
     try:
         with torch.no_grad():
-            return network(torch.tensor(frame.to_numpy(dtype=float)).to(like)).double().cpu().numpy()
+            outputs = network(torch.tensor(frame.to_numpy(dtype=float)).to(like))
     finally:
         for module, training in modes:
             module.training = training
+    if not isinstance(outputs, torch.Tensor):
+        raise TypeError(
+            f"The network returned a {type(outputs).__name__}, not a tensor. "
+            "Wrap it in a module that returns the class scores alone."
+        )
+    return outputs
 
 
 def _are_probabilities(outputs: np.ndarray) -> bool:

@@ -35,8 +35,12 @@ class Rules:
         self._median = encoder.gather("median")
         low, high = encoder.gather("low"), encoder.gather("high")
         self._span = np.where(high > low, high - low, 1.0)
-        # A range that misses the training range offers its own nearest end.
-        ends = [np.clip(end, constraints.low, constraints.high) for end in (low, high)]
+        # A range that misses the training range offers all of itself, or its only end.
+        misses = (constraints.low > high) | (constraints.high < low)
+        ends = [
+            np.where(misses & np.isfinite(own), own, np.clip(end, constraints.low, constraints.high))
+            for end, own in ((low, constraints.low), (high, constraints.high))
+        ]
         first = np.minimum(lattice.at_least(EVERY, ends[0]), lattice.at_most(EVERY, constraints.high))
         last = np.maximum(lattice.at_most(EVERY, ends[1]), lattice.at_least(EVERY, constraints.low))
         self.first = np.maximum(first, lattice.at_least(EVERY, np.maximum(constraints.low, lattice.least)))

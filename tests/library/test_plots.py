@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
@@ -49,3 +50,31 @@ def test_images_mark_only_the_changed_pixel(ax):
     before = np.arange(16.0)
     picture = plots.images(before, np.where(before == 5, 15, before), (4, 4), ax).images[0].get_array()
     assert np.argwhere(picture[..., 0] != picture[..., 2]).tolist() == [[1, 9]]
+
+
+def test_names_on_a_path_do_not_cover_each_other(ax):
+    frame, labels = loans()
+    model = ILSClassifier(2).fit(frame, labels)
+    row = frame.head(1)
+    nudged = {name: (row[name].item() + 1, None) for name in ("age", "term", "income")}
+    plots.path(
+        model, model.explain(row, model.predict(row), ranges=nudged), ax=ax
+    ).figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts if text.get_text()]
+    assert len(boxes) >= 3 and all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_rare_levels_do_not_crowd_out_the_features_that_matter(ax):
+    frame, labels = loans()
+    model = ILSClassifier(2).fit(
+        frame.assign(town=["rare"] + ["a", "b"] * (len(frame) // 2 - 1) + ["a"]), labels
+    )
+    names = model.encoder_.get_feature_names_out().tolist()
+    model.space_.components_[:, names.index("town=rare")] = np.abs(model.space_.components_).max() * 1.1
+    assert "town=rare" not in [text.get_text() for text in plots.feature_vectors(model, ax, top=2).texts]
+
+
+def test_a_category_is_drawn_on_no_range(ax):
+    frame = pd.DataFrame({"housing": ["free", "own", "rent"]})
+    explainer = Explainer(lambda rows: rows.housing == "own").fit(frame)
+    assert not plots.changes(explainer, explainer.explain(frame), ax=ax).lines
