@@ -19,8 +19,11 @@ from ilsbench.datasets.files.spelling import Spelling, loose
 from ilsbench.datasets.files.workbook import read_workbook
 
 MAX_FILE_BYTES = 4_000_000_000
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+UNNAMED = "unnamed column"
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
+# A workbook's error cell has no value, so it has none in the CSV that was saved from it.
+_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 _TOTALS = re.compile(r"(grand )?(totals?|sum):?")
 
 
@@ -59,6 +62,10 @@ def is_text(cells: pa.Array) -> bool:
     return cells.type in (pa.string(), pa.large_string())
 
 
+def is_opaque(cells: pa.Array) -> bool:
+    return pa.types.is_nested(cells.type) or "binary" in str(cells.type) or "extension" in str(cells.type)
+
+
 def is_filled(cells: pa.Array) -> np.ndarray:
     return cells.is_valid().to_numpy(zero_copy_only=False)
 
@@ -83,8 +90,9 @@ def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
         cells = _clean(chunks)
         filled |= is_filled(cells)
         if name or cells.null_count < len(cells):
-            name = name or f"unnamed column {position}"
-            columns[name] = _without(cells, [str(marker).strip() for marker in missing])
+            name = name or f"{UNNAMED} {position}"
+            errors = _ERRORS if is_text(cells) else ()
+            columns[name] = _without(cells, [*errors, *(str(marker).strip() for marker in missing)])
     # A Parquet file has no blank lines: its row of nulls is a row.
     filled |= path.suffix.lower() in _PARQUET
     return _without_totals(Cells(columns, np.cumsum(filled), separator).keep(filled))
@@ -125,10 +133,9 @@ def _clean(chunks: pa.ChunkedArray) -> pa.Array:
 
 
 def _without(cells: pa.Array, markers: list[str]) -> pa.Array:
-    if not pa.types.is_nested(cells.type) and not pa.types.is_binary(cells.type):
-        for marker in markers:
-            cells = _blank(cells, pc.equal(cells.cast(pa.large_string()), marker))
-    return cells
+    if not markers or is_opaque(cells):
+        return cells
+    return _blank(cells, pc.is_in(cells.cast(pa.large_string()), pa.array(markers, pa.large_string())))
 
 
 def _blank(cells: pa.Array, where: pa.Array) -> pa.Array:

@@ -18,6 +18,14 @@ _DATE = (
     r"(?:(?:t|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|(?P<zone_hours>[+-]\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
+# Forms without three separate parts. A month stands for its first day.
+_REWRITES = (
+    (r"\pZ", " "),
+    (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"),
+    (r"^(\d\d?)([a-z]{3})(\d\d|\d{4})$", r"\1 \2 \3"),
+    (r"^((?:19|20)\d\d)[/-](\d\d)$", r"\1-\2-01"),
+    (r"^(?:(\d\d?)[/-]|([a-z]{3,9})\.?[ /-])((?:19|20)\d\d)$", r"\3-\1\2-01"),
+)
 FIRST_SHORT_YEAR = 1950
 
 
@@ -40,8 +48,10 @@ def have_short_years(texts: pa.Array) -> bool:
 
 def date_readings(texts: pa.Array) -> dict[str, np.ndarray]:
     """The texts' moments in each order of day, month and year; NaT where a text is no date."""
-    texts = pc.replace_substring_regex(pc.ascii_lower(texts), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
-    matches = pc.extract_regex(pc.replace_substring_regex(texts, r"\pZ", " "), _DATE)
+    texts = pc.ascii_lower(texts)
+    for pattern, replacement in _REWRITES:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    matches = pc.extract_regex(texts, _DATE)
     readings = {order: np.full(len(texts), "NaT", dtype="datetime64[us]") for order in DATE_ORDERS}
     if matches.null_count == len(texts):
         return readings

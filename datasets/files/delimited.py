@@ -51,7 +51,10 @@ def _decode(content: bytes, encoding: str | None) -> str:
     # A table is not prose, so the ranking by plausible language is of no use.
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"))
     if not matches:
-        raise ValueError("The file is not UTF-8, UTF-16 or Windows-1252 text. Name its --encoding.")
+        raise ValueError(
+            "The file is not UTF-8, UTF-16 or Windows-1252 text. Name its --encoding, unpack it if it is "
+            "compressed, or end its name in .xlsx or .parquet if it is one of those."
+        )
     return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 

@@ -1,10 +1,34 @@
 """Numbers as people write them."""
 
+import re
+import statistics
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_CURRENCIES = "$€£¥₹"
+_CURRENCIES = (
+    *"$€£¥₹₩₽₺₪",
+    *("r$", "us$", "kr", "kr.", "zł", "kč", "ft", "lei"),
+    *(
+        "usd",
+        "eur",
+        "gbp",
+        "chf",
+        "jpy",
+        "cny",
+        "inr",
+        "cad",
+        "aud",
+        "brl",
+        "sek",
+        "nok",
+        "dkk",
+        "pln",
+        "czk",
+    ),
+)
+_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _CODE = r"^(0\d+|\d{16,})$"
 
@@ -53,16 +77,19 @@ def _standard_form(texts: pa.Array) -> pa.Array:
     texts = pc.ascii_lower(texts)
     if pc.string_is_ascii(texts).false_count:
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
-    if not pc.match_substring_regex(texts, rf"[{_CURRENCIES}%(]|-$").true_count:
+    if not pc.match_substring_regex(texts, rf"{_CURRENCY}|[%(]|-$").true_count:
         return texts
     # 7 beside 5% may mean 7 or 0.07, so the rarer form counts as no number.
     per_cent = pc.ends_with(texts, "%")
     rarer = pc.invert(per_cent) if per_cent.true_count >= per_cent.false_count else per_cent
     texts = pc.if_else(pc.and_(rarer, pc.not_equal(texts, "0")), pa.scalar("", texts.type), texts)
     # Only one currency: amounts in two are not one column of numbers.
-    currency = max(_CURRENCIES, key=lambda sign: pc.match_substring(texts, sign).true_count)
+    signs = pc.struct_field(pc.extract_regex(texts, f"(?P<sign>{_CURRENCY})"), "sign")
+    currency = re.escape(statistics.mode(signs.drop_null().to_pylist() or ["$"]))
     for pattern, replacement in (
-        (rf"^([(+-]?)[{currency}] ?| ?[{currency}]$", r"\1"),
+        # Excel's accounting format writes zero as a dash.
+        (rf"^{currency} *-$|^- +{currency}$", "0"),
+        (rf"^([(+-]?){currency} *| *{currency}$", r"\1"),
         (r"^\((.+)\)$|^(.+)-$", r"-\1\2"),
         (" ?%$", "e-2"),
     ):

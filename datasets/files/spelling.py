@@ -9,6 +9,7 @@ from ils.encoding import unknown_name
 
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,12 @@ class Spelling:
 
 def tidy(text: str) -> str:
     """Text without the differences that cannot be seen."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def loose(text: Any) -> str:
     """What two spellings of a name share. The apostrophe is the one that guards our CSV against formulas."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold().removeprefix("'")
+    return tidy(unicodedata.normalize("NFKC", str(text))).casefold().removeprefix("'")
 
 
 class Lookup:

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ils.columns import kind_of
 from ils.limits import MAX_LEVELS
-from ilsbench.datasets.files.cells import Cells, naming, read_cells
+from ilsbench.datasets.files.cells import Cells, is_opaque, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
 from ilsbench.datasets.files.unusable import why_unusable
 from ilsbench.datasets.files.values import Converter, refuse_infinity
@@ -26,6 +25,7 @@ class TrainingTable:
     features: pd.DataFrame
     target: pd.Series
     left_out: dict[str, str]
+    row_numbers: np.ndarray  # in the file, from 1 below the header
 
 
 def read_training_table(
@@ -58,7 +58,7 @@ def read_training_table(
         cells.require_rows()
 
         left_out = {name: "--ignore" for name, kind in given.items() if kind == "ignore"}
-        left_out |= {name: "lists or bytes" for name, column in cells.columns.items() if _is_opaque(column)}
+        left_out |= {name: "lists or bytes" for name, column in cells.columns.items() if is_opaque(column)}
         if target in left_out:
             raise ValueError(f"The target {target!r} holds lists or bytes, not classes.")
         cells, labels = _labelled_rows(cells, target, target in given, settings)
@@ -78,7 +78,7 @@ def read_training_table(
         if not features:
             reasons = listed([f"{name}: {reason}" for name, reason in left_out.items()])
             raise ValueError(f"No column is left to learn from ({reasons or 'there is only the target'}).")
-    return TrainingTable(pd.DataFrame(features), labels, left_out)
+    return TrainingTable(pd.DataFrame(features), labels, left_out, cells.row_numbers)
 
 
 def _given_kinds(names: Lookup, **columns_by_kind: Any) -> dict[str, str]:
@@ -89,10 +89,6 @@ def _given_kinds(names: Lookup, **columns_by_kind: Any) -> dict[str, str]:
             if given.setdefault(name, kind) != kind:
                 raise ValueError(f"Column {name!r} is given to both --{given[name]} and --{kind}.")
     return given
-
-
-def _is_opaque(cells: pa.Array) -> bool:
-    return pa.types.is_nested(cells.type) or "binary" in str(cells.type) or "extension" in str(cells.type)
 
 
 def _labelled_rows(

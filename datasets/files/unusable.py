@@ -7,6 +7,7 @@ import pandas as pd
 
 from ils import survey
 from ils.columns import kind_of
+from ilsbench.datasets.files.cells import UNNAMED
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](ID|Id)$")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|key)\.?$|[\W_]number$|^(index|row|#|unnamed.*)$")
@@ -26,7 +27,8 @@ def why_unusable(name: str, values: pd.Series) -> str | None:
     if kind == "category" and _is_mostly_distinct(name, present):
         words = present.iloc[:1000].astype(str).str.count(" ").mean() + 1
         return "free text" if words >= 4 else "identifier"
-    return None
+    # Notes and sums beside a table have no heading.
+    return "no name" if name.startswith(UNNAMED) else None
 
 
 def _is_mostly_distinct(name: str, present: pd.Series) -> bool:

@@ -15,8 +15,8 @@ from ilsbench.datasets.files.spelling import Spelling, tidy
 
 # These mean "no value" among numbers, dates and booleans. Among other text they are levels.
 MISSING_MARKERS = (
-    *("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n", "?", "-", "--", "–", "—", "."),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n"),
+    *("?", "-", "--", "–", "—", "."),
 )
 _FLAGS = {"number": "--decimal", "date": "--date-order"}
 _MAY_BE_GROUPED = r"^[+-]?[1-9]\d{0,2}(\.\d{3})?$"

@@ -33,6 +33,16 @@ def read(tmp_path):
         (["12,34,567", "1,000"], [1234567, 1000]),
         (["7%", "12.5 %"], [0.07, 0.125]),
         (["5-", "+6"], [-5, 6]),
+        (["EUR 1,200.50", "-EUR 3"], [1200.5, -3]),
+        (["1 200,50 zł", "3 zł"], [1200.5, 3]),
+        (["R$ 1.200,50", "R$ 3,00"], [1200.5, 3]),
+        (["$   (1,200.50)", "$ -"], [-1200.5, 0]),
+        (["5 USD", "5 EUR"], ["5 USD", "5 EUR"]),
+        (["USD", "EUR"], ["USD", "EUR"]),
+        (["2020-10", "11/2021"], pd.to_datetime(["2020-10-01", "2021-11-01"])),
+        (["October 2020", "12OCT2020"], pd.to_datetime(["2020-10-01", "2020-10-12"])),
+        (["2019-20", "2020-21"], ["2019-20", "2020-21"]),
+        (["\ufeffown\u200b", "rent"], ["own", "rent"]),
         (["1E3", "１２"], [1000, 12]),
         (["00123", "45"], ["00123", "45"]),
         (["12345678901234567890", "12345678901234567891"], ["12345678901234567890", "12345678901234567891"]),
@@ -101,6 +111,19 @@ def test_a_word_among_numbers_is_refused_until_a_flag_explains_it(read):
         i == 6 for i in range(30)
     ]
     assert read({"x": texts}, category=["x"]).features["x"].tolist() == texts
+
+
+def test_a_spreadsheet_error_is_no_level_and_no_class(read):
+    with pytest.warns(UserWarning, match="Left out 1 of 5 rows"):
+        table = read({"x": ["own", "own", "#REF!", "NA", "own"], "y": ["#N/A", "a", "b", "a", "b"]})
+    assert table.features["x"].isna().tolist() == [False, True, False, False]
+    assert table.row_numbers.tolist() == [2, 3, 4, 5]
+
+
+def test_a_note_beside_the_table_is_no_feature(read):
+    columns = {"": ["", "check this", "", ""]}
+    assert read(columns).left_out == {"unnamed column 1": "no name"}
+    assert "unnamed column 1" in read(columns, category=["unnamed column 1"]).features
 
 
 def test_a_number_that_means_no_value(read):
