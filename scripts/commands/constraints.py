@@ -1,4 +1,4 @@
-"""The flags of `ils explain` that constrain an answer, and their passage to `explain`'s arguments."""
+"""The flags that constrain an answer, and their passage to `explain`'s arguments."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ilsbench.scripts.commands.options import (
     add_columns_flag,
     add_setting_flag,
     positive_integer,
+    probability,
     split_setting,
 )
 
@@ -18,23 +19,38 @@ if TYPE_CHECKING:
     from ils.classifier import ILSClassifier
     from ils.columns import Column
 
+_SEARCH_FLAGS = ("immutable", "range", "only_increase", "only_decrease", "cost", "max_changes", "n", "search")
 
-def add_constraint_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("what an answer must be")
-    group.add_argument("--target", metavar="CLASS", help="the class to reach (default: any other)")
+
+def add_goal_flags(parser: argparse.ArgumentParser, target_help: str) -> None:
+    parser.add_argument("--target", metavar="CLASS", help=target_help)
+    parser.add_argument(
+        "--threshold", type=probability, metavar="P", help="the least probability of the class"
+    )
+
+
+def add_search_flags(parser: argparse.ArgumentParser, title: str) -> None:
+    group = parser.add_argument_group(title)
     add_columns_flag(group, "--immutable", "these never change")
     add_setting_flag(group, "--range", "COLUMN=VALUES", "LOW:HIGH, LOW:, :HIGH, or levels as A,B")
     add_columns_flag(group, "--only-increase", "these never fall")
     add_columns_flag(group, "--only-decrease", "these never rise")
     add_setting_flag(group, "--cost", "COLUMN=WEIGHT", "chooses among equally short answers; others cost 1")
     group.add_argument("--max-changes", type=int, metavar="N", help="change at most this many columns")
-    group.add_argument("--threshold", type=float, metavar="P", help="the least probability of the class")
-    group.add_argument(
-        "-n", "--n", type=positive_integer, default=1, help="answers for each row (default: 1)"
-    )
-    group.add_argument(
-        "--search", choices=["sparse", "paper"], default="sparse", help="paper: Algorithm 4 alone"
-    )
+    group.add_argument("-n", "--n", type=positive_integer, help="answers for each row (default: 1)")
+    group.add_argument("--search", choices=["sparse", "paper"], help="paper: Algorithm 4 alone")
+
+
+def given_search_flags(args: argparse.Namespace) -> list[str]:
+    return [f"--{name.replace('_', '-')}" for name in _SEARCH_FLAGS if getattr(args, name) is not None]
+
+
+def target_class(args: argparse.Namespace, model: ILSClassifier) -> Any:
+    from ilsbench.datasets.files.spelling import Lookup
+
+    if args.target is None:
+        return None
+    return Lookup(model.classes_.tolist()).require(args.target, "--target", "class")
 
 
 def explain_arguments(args: argparse.Namespace, model: ILSClassifier, unused: list[str]) -> dict[str, Any]:
@@ -56,7 +72,8 @@ def explain_arguments(args: argparse.Namespace, model: ILSClassifier, unused: li
             found[name] = value
         return found
 
-    arguments = {name: getattr(args, name) for name in ("max_changes", "threshold", "n", "search")}
+    arguments = {name: getattr(args, name) for name in ("max_changes", "threshold")}
+    arguments |= {"target": target_class(args, model), "n": args.n or 1, "search": args.search or "sparse"}
     for argument in ("immutable", "only_increase", "only_decrease"):
         texts = getattr(args, argument) or ()
         # A comma separates names, unless it is part of one.
@@ -65,8 +82,6 @@ def explain_arguments(args: argparse.Namespace, model: ILSClassifier, unused: li
         arguments[argument] = [name for name in named if name in columns]
     arguments["ranges"] = {name: _allowed(columns[name], text) for name, text in settings("range").items()}
     arguments["costs"] = {name: _number(text, f"--cost {name}") for name, text in settings("cost").items()}
-    if args.target is not None:
-        arguments["target"] = Lookup(model.classes_.tolist()).require(args.target, "--target", "class")
     return arguments
 
 

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from ilsbench.scripts.commands import applying
-from ilsbench.scripts.commands.constraints import add_constraint_flags, explain_arguments
+from ilsbench.scripts.commands.constraints import add_goal_flags, add_search_flags, explain_arguments
 from ilsbench.scripts.commands.terminal import show
 
 EXAMPLES = """\
@@ -20,7 +20,8 @@ BATCH_ROWS = 500
 def add_parser(subparsers: Any) -> None:
     summary = "find the fewest changes that would give each row another class"
     parser = subparsers.add_parser("explain", help=summary, description=summary, epilog=EXAMPLES)
-    add_constraint_flags(parser)
+    add_goal_flags(parser, "the class to reach (default: any other)")
+    add_search_flags(parser, "what an answer must be")
     applying.add_arguments(parser)
     parser.set_defaults(run=run)
 

@@ -71,6 +71,12 @@ def check_output(out: Path, *inputs: Path) -> None:
         raise ValueError(f"--out needs a file, but {out} is a folder or a device.")
 
 
+def probability(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a probability above 0 and at most 1, but got {text!r}")
+    return float(text)
+
+
 def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1, but got {text!r}")

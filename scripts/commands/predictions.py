@@ -1,7 +1,7 @@
 """The forms in which `ils predict` gives its result."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 
 from ils.classifier import ILSClassifier
 from ilsbench.scripts.commands.output import free_name, plain, records
+
+_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,14 @@ class Predictions:
         probabilities = pd.DataFrame(
             np.concatenate(shares), columns=model.classes_ if is_soft else [], dtype=float
         )
-        return cls(np.concatenate(labels), probabilities.round(6))
+        return cls(np.concatenate(labels), probabilities)
+
+    def at_threshold(self, target: Any, threshold: float) -> Self:
+        """`target` where its probability reaches `threshold`, and elsewhere the likeliest other class."""
+        shares = self.probabilities.to_numpy(copy=True)
+        at = self.probabilities.columns.get_loc(target)
+        shares[:, at] = np.where(shares[:, at] >= threshold, np.inf, -np.inf)
+        return replace(self, labels=self.probabilities.columns.to_numpy()[shares.argmax(axis=1)])
 
     def sentences(self) -> list[str]:
         if self.probabilities.empty:
@@ -36,14 +45,14 @@ class Predictions:
         return [f"{label} ({share:.0%})" for label, share in zip(self.labels, shares, strict=True)]
 
     def objects(self, others: pd.DataFrame) -> list[dict[str, Any]]:
-        facts = zip(records(others), self.labels, records(self.probabilities), strict=True)
+        facts = zip(records(others), self.labels, records(self.probabilities.round(_DECIMALS)), strict=True)
         return [
             {"row": number, "identifiers": identifiers, "prediction": plain(label), "probabilities": shares}
             for number, (identifiers, label, shares) in enumerate(facts, 1)
         ]
 
     def table(self, others: pd.DataFrame) -> pd.DataFrame:
-        ours = self.probabilities.add_prefix("probability_")
+        ours = self.probabilities.round(_DECIMALS).add_prefix("probability_")
         ours.insert(0, "prediction", self.labels)
         numbers = pd.Series(ours.index + 1, name=free_name("row", others))
         return pd.concat([numbers, others, ours.rename(columns=lambda name: free_name(name, others))], axis=1)

@@ -127,6 +127,24 @@ def test_predict_agrees_with_the_library_in_every_format(fitted, tmp_path, monke
     )
 
 
+@pytest.mark.parametrize("threshold", [0.2, 1.0])
+def test_predict_cuts_at_the_threshold_where_explain_does(fitted, threshold):
+    inputs = (fitted.inputs[0], fitted.folder / "loans.csv", "--format", "json")
+    goal = ("--target", "yes", "--threshold", threshold)
+    is_yes = [row["prediction"] == "yes" for row in json.loads(succeeds("predict", *inputs, *goal))]
+    assert is_yes == (fitted.model.predict_proba(loans())[:, 1] >= threshold).tolist()
+    assert is_yes != (fitted.model.predict(loans()) == "yes").tolist()
+    unchanged = json.loads(succeeds("explain", *inputs, *goal, "--max-changes", 0))
+    assert is_yes == [row["found"] for row in unchanged]
+
+
+def test_predict_takes_the_search_s_flags_and_points_to_explain(fitted):
+    result = ils_command("predict", *fitted.inputs, "--immutable", "age", "--max-changes", 0)
+    assert (result.status, result.out) == (0, succeeds("predict", *fitted.inputs))
+    assert "--immutable, --max-changes" in result.err
+    assert "ils explain" in result.err
+
+
 def test_answers_hold_when_their_file_is_predicted(fitted, tmp_path):
     succeeds("explain", *fitted.inputs, "-n", 2, "--out", tmp_path / "answers.csv")
     table = read(tmp_path / "answers.csv")
@@ -228,6 +246,8 @@ def test_other_columns_may_be_of_any_type(fitted, tmp_path, command, output_form
         ("fit loans.csv --target approved --out nowhere/model.ils", "nowhere does not exist"),
         ("fit loans.csv --target approved -k 0", "whole number from 1"),
         ("predict rows.csv model.ils", "rows.csv"),
+        ("predict model.ils rows.csv --threshold 0.7", "--target CLASS"),
+        ("predict model.ils rows.csv --target yes --threshold 70", "probability"),
         ("predict model.ils rows.csv --out rows.csv", "would overwrite the input"),
         ("predict model.ils rows.csv --out model.ils", "would overwrite the input"),
         ("predict model.ils rows.csv --out answers.xlsx", ".csv, .json or .txt"),
