@@ -45,6 +45,8 @@ class Planner:
         self.datasets = [self._dataset_name(entry) for entry in self.settings["datasets"]]
         self.methods = [self._method_name(entry) for entry in self.settings["methods"]]
         check_settings(self.settings)
+        if self._runs_dice():
+            require("peers", "dice_ml")
         self.limits = Limits(**{name: self.settings[name] for name in Limits.__dataclass_fields__})
         self.surveyed = cache(lambda text: _survey(json.loads(text)))
         self.planned: dict[str, tuple[tuple[Any, ...], Work]] = {}
@@ -60,6 +62,14 @@ class Planner:
         names = {name for work in works for name in (work.cell.task, work.cell.dataset, work.cell.method)}
         check_names("rerun", "task, dataset or method", self.settings["rerun"], sorted(names))
         return works
+
+    def _runs_dice(self) -> bool:
+        peers = self.settings["peers"]
+        return (
+            "peers" in self.settings["tasks"]
+            and any(name in peers["datasets"] for name in self.datasets)
+            and any(method.startswith("dice") for method in peers["methods"])
+        )
 
     def _dataset_name(self, entry: Any) -> str:
         if type(entry) is int:
@@ -115,8 +125,6 @@ class Planner:
             return
         dataset, frozen = self._dataset(name), peers["datasets"][name].get("frozen")
         for method, seed in product(peers["methods"], self.settings["seeds"]):
-            if method.startswith("dice"):
-                require("peers", "dice_ml")
             peer, differences = self._resolved("peer", method, dataset)
             for columns in [[], list(frozen)] if frozen else [[]]:
                 settings = {"peer": peer, "frozen": columns, "max_rows": peers["max_rows"]}

@@ -18,6 +18,14 @@ def keys(*overrides):
     return {work.cell.key: work.cell for work in planned("experiment=demo", *overrides)}
 
 
+@pytest.mark.parametrize("experiment", ["peers", "paper"])
+def test_a_missing_extra_is_named_before_any_data_is_loaded(monkeypatch, experiment):
+    monkeypatch.setattr("ils.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("ilsbench.scripts.sweep.plan.load_table", lambda dataset: pytest.fail("loaded data"))
+    with pytest.raises(ModuleNotFoundError, match=r"\[peers\]"):
+        planned(f"experiment={experiment}")
+
+
 def test_the_paper_experiment_is_the_whole_grid(data_dir):
     pytest.importorskip("dice_ml")
     works = planned(COVER)
