@@ -19,6 +19,5 @@ def load_titanic() -> tuple[pd.DataFrame, pd.Series]:
     table = table.set_axis(table["name"].to_numpy())
     title = table["name"].str.extract(r", ([^.]+)\.", expand=False).map(_TITLES).fillna("Other")
     # The source has four decimals, from months and shillings, and a counterfactual would use them all.
-    return table[_KEPT].round({"age": 1, "fare": 2}).assign(Title=title), table["survived"].astype(int).map(
-        {0: "died", 1: "survived"}
-    )
+    features = table[_KEPT].round({"age": 1, "fare": 2}).assign(Title=title)
+    return features, table["survived"].astype(int).map({0: "died", 1: "survived"})

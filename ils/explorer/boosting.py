@@ -24,7 +24,8 @@ class BoostedTrees:
             raise ValueError(f"The target {target.name!r} has missing values.")
         check_classes(len(classes))
         self.classes_ = np.asarray(classes)
-        self._encoder = TableEncoder().fit(frame)
+        # The reader has left out what it should, and the user's flags have had the last word.
+        self._encoder = TableEncoder(ignore=[]).fit(frame)
         rows = np.random.default_rng(0).permutation(sample_rows(len(frame), _MAX_ROWS))
         codes, labels = self._encoder.codes(frame.iloc[rows]), labels[rows]
         held_out = pd.Series(labels).groupby(labels).cumcount().to_numpy() % 5 == 4

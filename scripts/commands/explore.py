@@ -76,5 +76,5 @@ def _read_file(args: argparse.Namespace) -> tuple[str, Any, Any]:
     table = read_training_table(path, args.target, **file_options(args))
     for name, reason in table.left_out.items():
         warnings.warn(f"Left out the column {name!r}: {reason}.", stacklevel=2)
-    # Numbered from 1, as the page numbers them.
-    return path.name, table.features.set_axis(table.features.index + 1), table.target
+    # Past a row without a target, the page shows the file's number beside its own.
+    return path.name, table.features.set_axis(table.row_numbers), table.target

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from ils.explorer import training
@@ -65,6 +66,13 @@ def test_spaces_are_trained_again_only_for_another_model_or_table(loans, monkeyp
         Scene(lambda rows: loans.model(rows) * 0.9 + 0.05, loans.frame)
     with pytest.raises(RuntimeError, match="training"):
         Scene(loans.model, loans.frame.assign(grade=loans.frame["grade"].array[::-1]))
+
+
+def test_the_booster_uses_a_column_that_was_kept_by_flag():
+    frame = pd.DataFrame({"code": [f"c{row % 300}" for row in range(500)], "noise": np.arange(500) % 2})
+    target = pd.Series(np.arange(500) % 300 < 150)
+    model = BoostedTrees(frame, target, cache=False)
+    assert (model.predict(frame) == target).mean() > 0.7
 
 
 def test_the_booster_follows_its_target(loans):
