@@ -49,7 +49,7 @@ class Replies:
             found = self._explainer.explain(
                 cells,
                 target=None if target is None else scene.classes[target],
-                immutable=[scene.columns[at].name for at in request["locked"]],
+                immutable=[*scene.encoder.ignored_, *(scene.columns[at].name for at in request["locked"])],
                 n=_ANSWERS,
             )
         if not found.found[0]:

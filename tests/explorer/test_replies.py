@@ -92,3 +92,12 @@ def test_a_sentence_names_only_real_changes_in_the_users_units():
     replies = Replies(Scene(lambda rows: (rows["wait"].dt.days >= 30) * 0.8 + 0.1, frame))
     reply = replies.search({"position": 9, "edits": {"1": 0.3}, "locked": [], "target": None})
     assert reply["answers"][0]["sentence"] == "To get “class 1” (90.0%), change wait from 9 days to 30 days."
+
+
+def test_an_answer_never_changes_a_column_that_has_no_control():
+    frame = pd.DataFrame({"name": [f"n{at}" for at in range(120)], "x": np.arange(120)})
+    replies = Replies(Scene(lambda rows: (rows.name.str.endswith("7") | (rows.x > 99)) * 0.8 + 0.1, frame))
+    reply = replies.search({"position": 0, "edits": {}, "locked": [], "target": None})
+    assert [answer["sentence"] for answer in reply["answers"]] == [
+        "To get “class 1” (90.0%), change x from 0 to 100."
+    ]
