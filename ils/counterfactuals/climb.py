@@ -11,7 +11,8 @@ _BEAM = 3
 _NARROW = 128
 _GUIDED = 24
 _REMEMBERED = 64
-_MAX_STEPS = 256
+_MAX_STEPS = 40
+_MAX_STRIDES = 32
 _FULL_STEPS = (0, 2)
 
 
@@ -24,10 +25,10 @@ class Climber:
         self._remembered = np.zeros((len(puzzle), _REMEMBERED if self._remembers else 0), dtype=np.intp)
 
     def climb(self, task: np.ndarray) -> Drafts:
-        """Hits for the tasks whose score can be raised, one move at a time, until the target is reached."""
+        """Raise each task's score one move at a time until it hits. One that stalls or is slow marches on."""
         puzzle = self._puzzle
         beam, found = puzzle.starts(task), puzzle.starts(task[:0])
-        record = np.full(len(puzzle), -np.inf)
+        record, furthest = np.full(len(puzzle), -np.inf), puzzle.start.copy()
         for step in range(_MAX_STEPS):
             if not len(beam) or not len(self._moves):
                 break
@@ -45,6 +46,26 @@ class Climber:
             rank = rank_within(beam.task, repeated, -scores)
             order = np.lexsort((rank, beam.task))
             beam = beam[order[(~repeated & (rank < _BEAM))[order]]]
+            led, first = np.unique(beam.task, return_index=True)
+            furthest[led] = beam.codes[first]
+        rest = np.setdiff1d(task, found.task)
+        return found + self._march(Drafts(rest, furthest[rest])) if len(self._moves) > _NARROW else found
+
+    def _march(self, drafts: Drafts) -> Drafts:
+        """Follow the space whatever the score, in strides that grow with the changes made so far."""
+        puzzle, moves, found = self._puzzle, self._moves, drafts[:0]
+        for _ in range(_MAX_STRIDES):
+            moved = np.zeros(len(drafts), dtype=bool)
+            for part in chunks(len(drafts), len(moves)):
+                gains = self._gains(drafts[part], puzzle.may_try(drafts[part], moves.column, moves.value))
+                stride = 1 + puzzle.counts(drafts[part]) // 4
+                line, move = np.nonzero(_column_leaders(gains, moves) & (gains > 0))
+                taken = rank_within(line, -gains[line, move]) < stride[line]
+                line, move = part.start + line[taken], move[taken]
+                drafts.codes[line, moves.column[move]], moved[line] = moves.value[move], True
+            drafts = drafts[moved]
+            hits = puzzle.hits(drafts)
+            found, drafts = found + drafts[hits], drafts[~hits]
         return found
 
     def finish(self, drafts: Drafts) -> Drafts:
@@ -67,7 +88,9 @@ class Climber:
             move, scores = tried[parent, place], np.full(tried.shape, -np.inf)
             scores[parent, place] = self._puzzle.scores(drafts, parent, moves.column[move], moves.value[move])
             if everything:
-                self._remembered[drafts.task] = _top(_promote_column_leaders(scores, moves), _REMEMBERED)
+                self._remembered[drafts.task] = _top(
+                    scores + 1e6 * _column_leaders(scores, moves), _REMEMBERED
+                )
             each = np.arange(len(drafts))
             for _ in range(_BEAM):
                 place = scores.argmax(axis=1)
@@ -80,25 +103,29 @@ class Climber:
 
     def _proposals(self, drafts: Drafts, everything: bool) -> tuple[np.ndarray, ...]:
         """A table of moves with a line a draft, and the lines and places in it that are allowed."""
-        puzzle, moves = self._puzzle, self._moves
-        allowed = puzzle.may_try(drafts, moves.column, moves.value)
+        moves = self._moves
+        allowed = self._puzzle.may_try(drafts, moves.column, moves.value)
         if everything or len(moves) <= _NARROW:
             return np.broadcast_to(np.arange(len(moves)), allowed.shape), *np.nonzero(allowed)
-        terrain = puzzle.terrain()
-        latent, wanted = terrain.geometry.place(drafts.codes), puzzle.wanted[puzzle.row[drafts.task]]
-        directions = terrain.landscape.directions(latent, wanted, puzzle.judge.voters)
-        gains = np.where(allowed, terrain.geometry.gains(drafts.codes, directions, moves), -np.inf)
-        tried = np.hstack([_top(gains.astype(np.float32), _GUIDED), self._remembered[drafts.task]])
+        tried = np.hstack([_top(self._gains(drafts, allowed), _GUIDED), self._remembered[drafts.task]])
         return tried, *np.nonzero(np.take_along_axis(allowed, tried, axis=1))
 
+    def _gains(self, drafts: Drafts, allowed: np.ndarray) -> np.ndarray:
+        """How far each allowed move goes toward the nearest rows of the target."""
+        puzzle, terrain = self._puzzle, self._puzzle.terrain()
+        latent, wanted = terrain.geometry.place(drafts.codes), puzzle.wanted[puzzle.row[drafts.task]]
+        directions = terrain.landscape.directions(latent, wanted, puzzle.judge.voters)
+        gains = terrain.geometry.gains(drafts.codes, directions, self._moves)
+        return np.where(allowed, gains.astype(np.float32), -np.inf)
 
-def _promote_column_leaders(scores: np.ndarray, moves: Moves) -> np.ndarray:
-    """Scores under which each column's best move outranks every move that is not one."""
+
+def _column_leaders(scores: np.ndarray, moves: Moves) -> np.ndarray:
+    """True for each column's best move; among equals in a run, for the first."""
     starts = np.flatnonzero(np.diff(moves.column, prepend=-1))
     bests = np.repeat(np.maximum.reduceat(scores, starts, axis=1), np.diff(starts, append=len(moves)), axis=1)
     leads = scores == bests
     leads[:, 1:] &= ~leads[:, :-1] | (np.diff(moves.column) != 0)
-    return scores + 1e6 * leads
+    return leads
 
 
 def _top(values: np.ndarray, count: int) -> np.ndarray:

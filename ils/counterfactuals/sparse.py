@@ -17,6 +17,7 @@ _WIDE = 100
 _QUANTILES = 4
 _PAIR_BUDGET = 10_000
 _WEAKEST = 4
+_MOST_EXCHANGES = 8
 
 
 def single_grid(rules: Rules) -> Moves:
@@ -69,9 +70,11 @@ def _fewest(puzzle: Puzzle, drafts: Drafts) -> Drafts:
 
 
 def _exchange(puzzle: Puzzle, climber: Climber, drafts: Drafts) -> Drafts:
-    """Swap two of a draft's weakest changes for one other, for as long as that works."""
+    """Swap two of a draft's weakest changes for one other, again and again."""
     current = puzzle.best(drafts)
-    while len(current := current[puzzle.counts(current) > 2]):
+    for _ in range(_MOST_EXCHANGES):
+        if not len(current := current[puzzle.counts(current) > 2]):
+            break
         parent, column, value = undoable(puzzle, current)
         rank = rank_within(parent, -puzzle.scores(current, parent, column, value))
         weakest = np.full((len(current), _WEAKEST), -1)

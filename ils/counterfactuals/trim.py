@@ -6,6 +6,9 @@ from ils.counterfactuals.lattice import EVERY
 from ils.counterfactuals.probes import differs, rank_within
 from ils.counterfactuals.puzzle import Drafts, Puzzle
 
+# By then the earlier changes have taken up all the slack.
+_MOST_SHRUNK = 24
+
 
 def undoable(puzzle: Puzzle, drafts: Drafts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The parents, columns and values that undo each change which no range forces."""
@@ -56,7 +59,7 @@ def shrink(puzzle: Puzzle, drafts: Drafts) -> Drafts:
     shrinkable = differs(drafts.codes, original) & rules.is_ordered & ~rules.is_unknown(original)
     parent, column = np.nonzero(shrinkable & ~np.isnan(drafts.codes))
     turn = rank_within(parent, -rules.price(EVERY, original, drafts.codes)[parent, column])
-    for now in range(turn.max(initial=-1) + 1):
+    for now in range(min(turn.max(initial=-1) + 1, _MOST_SHRUNK)):
         who, where = parent[turn == now], column[turn == now]
         drafts.codes[who, where] = _bisect(puzzle, drafts[who], where)
     return drafts

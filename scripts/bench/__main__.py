@@ -23,7 +23,7 @@ def main() -> None:
         "embeddings": fitting.embeddings,
         "classifier": fitting.classifier,
         "paper": explaining.paper_search,
-        "floor": floor.mnist_floor,
+        "floor": floor.lower_bounds,
         "sweep": partial(harness.sweep, overrides=args.set),
         "help": harness.help_text,
         "explorer": harness.explorer,

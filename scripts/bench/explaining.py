@@ -23,9 +23,7 @@ def table_5_model(name: str) -> tuple[ILSClassifier, pd.DataFrame]:
 
 
 def paper_search(quick: bool) -> Iterator[Line]:
-    for name in (
-        ("credit", "clean1") if quick else ("adult", "credit", "clean1", "clean2", "madelon")
-    ):
+    for name in ("credit", "clean1") if quick else ("adult", "credit", "clean1", "clean2", "madelon"):
         yield _paper_search(name)
 
 

@@ -17,6 +17,8 @@ from ilsbench.scripts.bench.timing import Line, compared, encoded, settings, spl
 
 SMALL = ("sonar", "clean1", "soybean", "anneal", "credit")
 MIDDLE = ("madelon", "clean2", "isolet")
+# Here Adam needs many thousand steps of 0.2 s. Cutting it short can only lower the ratio.
+_MOST_STEPS = {"clean2": 600}
 
 
 def solver(quick: bool) -> Iterator[Line]:
@@ -24,11 +26,15 @@ def solver(quick: bool) -> Iterator[Line]:
     ratios = []
     for name in SMALL if quick else SMALL + MIDDLE:
         train, test = encoded(name)
-        (ours, fast), (theirs, slow) = (
-            timed(partial(ILS(solver=each).fit, train)) for each in ("lbfgs", "adam")
-        )
+        limit = _MOST_STEPS.get(name)
+        ours, fast = timed(partial(ILS().fit, train))
+        theirs, slow = timed(partial(ILS(solver="adam", max_iter=limit).fit, train))
         ratios.append(theirs / ours)
-        note = f"held-out loss {fast.score(test) / slow.score(test) - 1:+.1%}"
+        score, note = slow.score(test), ""
+        if slow.n_iter_ == limit:
+            score = max(score, ILS(tol=1e-6, max_iter=200).fit(train).score(test))
+            note = f"Adam cut short at {limit} steps; against a converged fit, "
+        note += f"held-out loss {fast.score(test) / score - 1:+.1%}"
         yield compared(f"`ILS.fit` against Adam, {name}", ours, theirs, note)
     yield Line(f"Geometric mean of those {len(ratios)}", "", "", f"{times(geometric_mean(ratios))} faster")
 
