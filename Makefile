@@ -1,4 +1,5 @@
 PYTHON ?= python3
+THREADS ?= 1
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 HARNESS := baselines conf datasets metrics scripts
@@ -25,7 +26,7 @@ explore: install
 	$(BIN)/ils explore titanic $(ARGS)
 
 bench: install
-	NUMBA_NUM_THREADS=$${OMP_NUM_THREADS:-$$(getconf _NPROCESSORS_ONLN)} $(BIN)/python -m ilsbench.scripts.bench $(ARGS)
+	OMP_NUM_THREADS=$(THREADS) NUMBA_NUM_THREADS=$(THREADS) $(BIN)/python -m ilsbench.scripts.bench $(ARGS)
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
