@@ -14,7 +14,7 @@ HEADER = Line("Work", "Ours", "Reference", "Ratio", "Note")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
-    parser.add_argument("--full", action="store_true", help="every dataset at its full size; takes about an hour")
+    parser.add_argument("--full", action="store_true", help="every dataset at full size; about an hour")
     parser.add_argument("--set", action="append", default=[], help="a Hydra override for the sweep part")
     parser.add_argument("parts", nargs="*", help="the parts to run; all by default")
     args = parser.parse_args()
