@@ -46,10 +46,10 @@ class Climber:
             rank = rank_within(beam.task, repeated, -scores)
             order = np.lexsort((rank, beam.task))
             beam = beam[order[(~repeated & (rank < _BEAM))[order]]]
-            led, first = np.unique(beam.task, return_index=True)
-            furthest[led] = beam.codes[first]
-        rest = np.setdiff1d(task, found.task)
-        return found + self._march(Drafts(rest, furthest[rest])) if len(self._moves) > _NARROW else found
+            going, leader = np.unique(beam.task, return_index=True)
+            furthest[going] = beam.codes[leader]
+        left = np.setdiff1d(task, found.task)
+        return found + self._march(Drafts(left, furthest[left])) if len(self._moves) > _NARROW else found
 
     def _march(self, drafts: Drafts) -> Drafts:
         """Follow the space whatever the score, in strides that grow with the changes made so far."""
