@@ -7,10 +7,15 @@ from ils.chunks import chunks
 from ils.counterfactuals.geometry import Geometry
 
 
+def _column_centres(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's first feature, and what the column adds to the average row."""
+    starts = geometry.encoder.gather("first_feature")
+    return starts, np.add.reduceat(geometry.centre[:, None] * geometry.vectors, starts)
+
+
 def column_vectors(geometry: Geometry, codes: np.ndarray) -> np.ndarray:
     """(rows, columns, k): what each column adds to each row's position."""
-    starts = geometry.encoder.gather("first_feature")
-    offsets = np.add.reduceat(geometry.centre[:, None] * geometry.vectors, starts)
+    starts, offsets = _column_centres(geometry)
     return geometry.contribution(np.arange(len(starts)), codes) - offsets
 
 
@@ -27,8 +32,7 @@ def model_saliency(geometry: Geometry, energy: np.ndarray) -> pd.Series:
 
     A cell moves at most one feature, so no product of two features is needed.
     """
-    starts = geometry.encoder.gather("first_feature")
-    offsets = np.add.reduceat(geometry.centre[:, None] * geometry.vectors, starts)
+    starts, offsets = _column_centres(geometry)
     squares = np.add.reduceat(energy * np.square(geometry.lengths), starts) - np.square(offsets).sum(axis=1)
     names = [column.name for column in geometry.encoder.columns_]
     return pd.Series(np.sqrt(squares.clip(0)), names, name="saliency").sort_values(

@@ -91,6 +91,12 @@ class Puzzle:
     def prices(self, drafts: Drafts) -> np.ndarray:
         return self.rules.price(EVERY, self.original[drafts.task], drafts.codes).sum(axis=1).round(9)
 
+    def fewest(self, task: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Each task's least count, or infinity if it has none."""
+        least = np.full(len(self), np.inf)
+        np.minimum.at(least, task, counts)
+        return least
+
     def best(self, drafts: Drafts) -> Drafts:
         """For each task, the draft with the fewest changes, then the lowest price."""
         return drafts[rank_within(drafts.task, self.counts(drafts), self.prices(drafts)) == 0]

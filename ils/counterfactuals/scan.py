@@ -50,7 +50,6 @@ def _finalists(
     side = (parent * drafts.codes.shape[1] + column) * 2 + (value > original)
     kept = np.flatnonzero(rank_within(side, price) == 0)
     kept = kept[rank_within(drafts.task[parent[kept]], count[kept], price[kept]) < _FINALISTS]
-    fewest = np.full(len(puzzle), np.inf)
-    np.minimum.at(fewest, drafts.task[parent[kept]], count[kept])
-    kept = kept[count[kept] == fewest[drafts.task[parent[kept]]]]
+    task = drafts.task[parent[kept]]
+    kept = kept[count[kept] == puzzle.fewest(task, count[kept])[task]]
     return drafts.changed(parent[kept], column[kept], value[kept])

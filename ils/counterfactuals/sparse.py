@@ -39,8 +39,7 @@ def search(puzzle: Puzzle) -> Drafts:
     forced = puzzle.counts(puzzle.starts(everyone))
 
     def needing_more_than(limit: int) -> np.ndarray:
-        counts = np.full(len(puzzle), np.inf)
-        np.minimum.at(counts, found.task, puzzle.counts(found))
+        counts = puzzle.fewest(found.task, puzzle.counts(found))
         return np.flatnonzero(counts > np.maximum(limit, forced))
 
     coarse = puzzle.rules.moves(_COARSE)
@@ -62,8 +61,8 @@ def search(puzzle: Puzzle) -> Drafts:
 
 def _fewest(puzzle: Puzzle, drafts: Drafts) -> Drafts:
     """The cheapest few of each task's drafts that tie for the fewest changes."""
-    counts, fewest = puzzle.counts(drafts), np.full(len(puzzle), np.inf)
-    np.minimum.at(fewest, drafts.task, counts)
+    counts = puzzle.counts(drafts)
+    fewest = puzzle.fewest(drafts.task, counts)
     rank = rank_within(drafts.task, counts, puzzle.prices(drafts))
     # Shrinking costs more with every change, and matters less.
     return drafts[(counts == fewest[drafts.task]) & (rank * counts < 6)]
