@@ -18,6 +18,8 @@ _QUANTILES = 4
 _PAIR_BUDGET = 10_000
 _WEAKEST = 4
 _MOST_EXCHANGES = 8
+# Shrinking costs more with every change, and matters less, so a task keeps drafts up to this many changes.
+_CHANGES_KEPT = 6
 
 
 def single_grid(rules: Rules) -> Moves:
@@ -44,19 +46,28 @@ def search(puzzle: Puzzle) -> Drafts:
 
     coarse = puzzle.rules.moves(_COARSE)
     found = scan(puzzle, puzzle.starts(everyone), coarse)
-    # On a foreign model the climb starts by scoring the whole fine grid, so that needs no scan of its own.
-    scans = puzzle.judge.follows_space or puzzle.max_changes == 1 or puzzle.rules.constraints.ranged.any()
-    if scans and len(task := needing_more_than(1)):
-        found += scan(puzzle, puzzle.starts(task), single_grid(puzzle.rules))
-    if puzzle.max_changes > 1 and len(task := needing_more_than(1)):
-        climber = Climber(puzzle, coarse if puzzle.judge.follows_space else single_grid(puzzle.rules))
-        routes = climber.climb(task)
-        routes = prune(puzzle, routes + borrow(puzzle, np.setdiff1d(task, routes.task)))
-        found += _exchange(puzzle, climber, _fewest(puzzle, routes))
-        if len(task := np.intersect1d(needing_more_than(2), everyone[forced <= 2])):
-            pairs = pair_grid(puzzle.rules)
-            found += found[:0] if pairs is None else prune(puzzle, scan_pairs(puzzle, task, pairs))
+    if len(task := needing_more_than(1)):
+        fine = single_grid(puzzle.rules)
+        if not _climb_finds_singles(puzzle):
+            found += scan(puzzle, puzzle.starts(task), fine)
+        if puzzle.max_changes > 1 and len(task := needing_more_than(1)):
+            climber = Climber(puzzle, coarse if puzzle.judge.follows_space else fine)
+            routes = climber.climb(task)
+            routes = prune(puzzle, routes + borrow(puzzle, np.setdiff1d(task, routes.task)))
+            found += _exchange(puzzle, climber, _fewest(puzzle, routes))
+            task = np.intersect1d(needing_more_than(2), everyone[forced <= 2])
+            if len(task) and (pairs := pair_grid(puzzle.rules)) is not None:
+                found += prune(puzzle, scan_pairs(puzzle, task, pairs))
     return puzzle.best(prune(puzzle, shrink(puzzle, _fewest(puzzle, found))))
+
+
+def _climb_finds_singles(puzzle: Puzzle) -> bool:
+    """On a foreign model the climb starts by scoring the whole single grid, which can spare a scan of it.
+
+    It checks only the best scores, though, and with more than two classes a hit may score below a miss.
+    """
+    is_plain = puzzle.max_changes > 1 and not puzzle.rules.constraints.ranged.any()
+    return is_plain and not puzzle.judge.follows_space and puzzle.wanted.shape[1] == 2
 
 
 def _fewest(puzzle: Puzzle, drafts: Drafts) -> Drafts:
@@ -64,8 +75,7 @@ def _fewest(puzzle: Puzzle, drafts: Drafts) -> Drafts:
     counts = puzzle.counts(drafts)
     fewest = puzzle.fewest(drafts.task, counts)
     rank = rank_within(drafts.task, counts, puzzle.prices(drafts))
-    # Shrinking costs more with every change, and matters less.
-    return drafts[(counts == fewest[drafts.task]) & (rank * counts < 6)]
+    return drafts[(counts == fewest[drafts.task]) & (rank * counts < _CHANGES_KEPT)]
 
 
 def _exchange(puzzle: Puzzle, climber: Climber, drafts: Drafts) -> Drafts:

@@ -116,6 +116,20 @@ def test_brute_force_finds_nothing_sparser(name, constraints):
             assert not (keeps(row, tried, **constraints) & (model.predict(tried) == "premium")).any()
 
 
+def test_one_column_is_found_where_a_miss_scores_higher():
+    def model(rows):
+        """One of a, b or c takes more from class 0 than d does, but splits it between two classes."""
+        others = np.where((rows[["a", "b", "c"]] > 50).any(axis=1), 0.49, 0.1)
+        shares = np.column_stack([1 - 2 * others, others, others])
+        shares[rows.d.between(60, 65)] = 0.3, 0.7, 0
+        shares[(rows.a > 50) & (rows.b > 50)] = 0, 1, 0
+        return shares
+
+    frame = pd.DataFrame({name: np.arange(101) for name in "abcd"}).drop(range(60, 66))
+    answers = Explainer(model).fit(frame).explain(frame.head(1), threshold=0.6)
+    assert answers.changes[["column", "after"]].to_numpy().tolist() == [["d", 60]]
+
+
 @pytest.mark.parametrize("search", ["sparse", "paper"])
 @pytest.mark.parametrize("name", ["knn", "knn of four", "latent logistic", "boosting", "logistic"])
 def test_an_answer_is_the_same_alone_in_a_batch_and_again(name, search):
