@@ -176,10 +176,8 @@ class ILSClassifier(
             return KNN()
         classifier = clone(self.classifier)
         if type(classifier) is KNeighborsClassifier:
-            euclidean = classifier.metric == "euclidean" or (classifier.metric, classifier.p) == (
-                "minkowski",
-                2,
-            )
+            metric = classifier.metric
+            euclidean = metric == "euclidean" or (metric == "minkowski" and classifier.p == 2)
             if euclidean and classifier.weights == "uniform" and not classifier.metric_params:
                 return KNN(classifier.n_neighbors)
         # Unseeded, it would differ between two fits, and between a saved model and its loaded copy.

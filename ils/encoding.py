@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from ils import survey
 from ils.chunks import chunks
 from ils.columns import Column, kind_of, read_group, read_quantities
+from ils.editing import Editor
 from ils.frames import as_frame, plain_dtype, refuse_absent, refuse_empty
 from ils.limits import check_size
 
@@ -161,8 +162,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def frame(self, codes: np.ndarray, like: pd.DataFrame) -> pd.DataFrame:
         """Rows with these codes, in the dtypes of `like`; a column left out repeats its first cell."""
-        from ils.editing import Editor
-
         editor = Editor(like.iloc[:1], self)
         at, column = np.indices(codes.shape).reshape(2, -1)
         return editor.frame(np.zeros(len(codes), dtype=np.intp), at, column, codes.ravel())

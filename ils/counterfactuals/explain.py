@@ -102,21 +102,28 @@ class Explains:
         for part in chunks(len(frame), max(256, codes.shape[1] * n), 1 << 18):
             start, free, blocked = rules.prepare(codes[part])
             puzzle = Puzzle(
-                *(judge, rules, lambda: self.terrain(search), self.donors_, wanted, limit),
-                *(everyone[part], codes[part], start, free),
+                judge=judge,
+                rules=rules,
+                terrain=lambda: self.terrain(search),
+                donors=self.donors_,
+                wanted=wanted,
+                max_changes=limit,
+                row=everyone[part],
+                original=codes[part],
+                start=start,
+                free=free,
             )
             as_predicted = None if threshold is not None else wanted[everyone[part], predicted[part]]
-            drafts = _solve(puzzle, blocked.sum(axis=1) == 0, as_predicted, search, n)
+            drafts = _solve(puzzle, ~blocked.any(axis=1), as_predicted, search, n)
             found.append(Drafts(puzzle.row[drafts.task], drafts.codes))
             lacking = ~np.isin(np.arange(len(puzzle)), drafts.task)
             reasons += [
                 reason_for(puzzle, task, blocked[task], self.encoder_.columns_, search) if lacks else None
                 for task, lacks in enumerate(lacking.tolist())
             ]
-        drafts = Drafts(
-            *(np.concatenate([getattr(each, name) for each in found]) for name in ("task", "codes"))
+        return self._confirm(
+            frame, editor, codes, Drafts.joined(found), wanted, predicted, threshold, reasons
         )
-        return self._confirm(frame, editor, codes, drafts, wanted, predicted, threshold, reasons)
 
     def grid(self, rows: Any, columns: int = 1, **constraints: Any) -> dict[Hashable, list[Any]]:
         """The values that `explain` tries exhaustively, for one column or for two.

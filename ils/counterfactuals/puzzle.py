@@ -1,6 +1,6 @@
 """The rows to explain, with all that a search needs to know about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,7 +29,11 @@ class Drafts:
         return Drafts(self.task[which], self.codes[which])
 
     def __add__(self, other: "Drafts") -> "Drafts":
-        return Drafts(np.concatenate([self.task, other.task]), np.concatenate([self.codes, other.codes]))
+        return Drafts.joined([self, other])
+
+    @staticmethod
+    def joined(parts: Sequence["Drafts"]) -> "Drafts":
+        return Drafts(np.concatenate([at.task for at in parts]), np.concatenate([at.codes for at in parts]))
 
     def changed(self, parent: np.ndarray, column: np.ndarray, value: np.ndarray) -> "Drafts":
         return Drafts(self.task[parent], Probes(self.task, self.codes, parent, column, value).codes())
