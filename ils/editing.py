@@ -63,6 +63,19 @@ class Editor:
         return create_dataframe_from_blocks(blocks, index=pd.RangeIndex(len(source)), columns=self._names)
 
 
+def widened(rows: pd.DataFrame, encoder: "TableEncoder") -> pd.DataFrame:
+    """`rows`, with floats for integers where training had fractions, as in a row that was typed by hand."""
+    if encoder.scaling == "shared":  # its columns share one step, which says nothing about any one of them
+        return rows
+    fractional = {column.name for column in encoder.columns_ if column.kind == "number" and column.step < 1}
+    floats = {
+        name: float if isinstance(dtype, np.dtype) else "Float64"
+        for name, dtype in rows.dtypes.items()
+        if name in fractional and dtype.kind in "iu"
+    }
+    return rows.astype(floats) if floats else rows
+
+
 def _as_block(array: Any) -> Any:
     # pandas keeps columns that have a NumPy dtype, and all dates, in two dimensions.
     if type(array) is pd.arrays.NumpyExtensionArray:

@@ -20,7 +20,7 @@ from ils.counterfactuals.lattice import Lattice
 from ils.counterfactuals.probes import Probes, differs, rank_within
 from ils.counterfactuals.puzzle import Drafts, Puzzle, Terrain
 from ils.counterfactuals.rules import Rules
-from ils.editing import Editor
+from ils.editing import Editor, widened
 from ils.encoding import TableEncoder, unknown_name
 
 _SEARCHES = {"sparse": sparse.search, "paper": paper.search}
@@ -88,7 +88,7 @@ class Explains:
         """
         check_is_fitted(self, "classes_")
         _check_options(max_changes, threshold, n, search)
-        frame = self._frame(rows)
+        frame = widened(self._frame(rows), self.encoder_)
         codes = self.encoder_.codes(frame)
         rules = self._rules(frame, immutable, ranges, only_increase, only_decrease, costs)
         editor = Editor(frame, self.encoder_)
@@ -130,7 +130,8 @@ class Explains:
 
         `constraints` are its `immutable` and `ranges`. The result is empty if pairs are not tried.
         """
-        rules = self._rules(self._frame(rows), **constraints)
+        check_is_fitted(self, "classes_")
+        rules = self._rules(widened(self._frame(rows), self.encoder_), **constraints)
         if columns not in (1, 2):
             raise ValueError(f"columns must be 1 or 2, not {columns!r}.")
         moves = sparse.single_grid(rules) if columns == 1 else sparse.pair_grid(rules)

@@ -190,3 +190,15 @@ def test_a_tuple_may_name_one_column():
 def test_all_of_a_range_outside_the_training_range_is_searched(limits, after):
     explainer = Explainer(lambda rows: rows.x.abs() > 250).fit(TABLE)
     assert explainer.explain(TABLE.head(1), ranges={"x": limits}).counterfactuals.x.tolist() == [after]
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int64"])
+def test_a_whole_number_typed_into_a_column_of_fractions_may_take_one(dtype):
+    row = pd.DataFrame({"x": [0], "y": [0]}, dtype=dtype)
+    edited = Explainer(lambda rows: rows.y > 0.5).fit(TABLE).explain(row).counterfactuals
+    assert edited.to_numpy().tolist() == [[0, 0.51]] and edited.x.dtype == dtype and row.y.dtype == dtype
+
+
+def test_whole_numbers_stay_whole_on_a_shared_scale():
+    model = ILSClassifier(2, label_weight=0, scaling="shared").fit(TABLE, TABLE.x > 49)
+    assert model.explain(TABLE.head(2)).counterfactuals.dtypes.equals(TABLE.dtypes)
