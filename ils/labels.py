@@ -13,8 +13,9 @@ def read_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's position among them."""
     if y is None:
         raise ValueError("ILSClassifier requires y to be passed, but the target y is None.")
-    is_series = isinstance(y, pd.Series)
-    values = y if is_series else pd.Series(column_or_1d(y, warn=True))
+    # NumPy would turn nullable booleans and integers into floats.
+    is_pandas = isinstance(y, pd.Series | pd.api.extensions.ExtensionArray)
+    values = pd.Series(y if is_pandas else column_or_1d(y, warn=True))
     if len(values) != rows:
         raise ValueError(f"The table has {rows} rows, but the target has {len(values)}.")
     positions, distinct = pd.factorize(values)

@@ -112,6 +112,8 @@ class BlackBox(Classifier):
 
     def _outputs(self, rows: pd.DataFrame) -> np.ndarray:
         outputs = super()._outputs(rows)
+        if outputs.dtype == object:  # as nullable columns give
+            outputs = np.array(np.where(pd.isna(outputs), np.nan, outputs).tolist())
         if not self._gives_logits:
             return outputs
         return expit(outputs) if outputs.shape[1] == 1 else softmax(outputs, axis=1)

@@ -202,3 +202,17 @@ def test_a_whole_number_typed_into_a_column_of_fractions_may_take_one(dtype):
 def test_whole_numbers_stay_whole_on_a_shared_scale():
     model = ILSClassifier(2, label_weight=0, scaling="shared").fit(TABLE, TABLE.x > 49)
     assert model.explain(TABLE.head(2)).counterfactuals.dtypes.equals(TABLE.dtypes)
+
+
+def test_a_function_may_return_nullable_columns():
+    table = TABLE.convert_dtypes()
+    explainer = Explainer(lambda rows: pd.DataFrame({"no": 1 - rows.y, "yes": rows.y})).fit(table)
+    assert explainer.explain(table.head(1), "yes").counterfactuals.y.tolist() == [0.51]
+    with pytest.raises(ValueError, match="returned NaN"):
+        explainer.explain(table.head(2).shift())
+
+
+@pytest.mark.parametrize(("dtype", "shown"), [("boolean", "[False, True]"), ("Int64", "[0, 1]")])
+def test_a_nullable_target_keeps_its_labels(dtype, shown):
+    model = ILSClassifier(2, label_weight=0).fit(TABLE, (TABLE.x > 49).astype(dtype).array)
+    assert str(model.classes_.tolist()) == shown
