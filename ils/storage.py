@@ -4,7 +4,7 @@ import json
 import os
 import zlib
 from dataclasses import fields
-from datetime import date, time
+from datetime import date, datetime, time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
@@ -49,7 +49,7 @@ _FITTED = ("n_components_", "label_weight_", "cv_accuracy_", "cv_rows_", "target
 _TAGGED: dict[str, tuple[Any, Any, Any]] = {
     "tuple": (tuple, list, tuple),
     "dict": (dict, lambda value: [list(pair) for pair in value.items()], dict),
-    "timestamp": (pd.Timestamp, str, pd.Timestamp),
+    "timestamp": (datetime, str, pd.Timestamp),
     "date": (date, date.isoformat, date.fromisoformat),
     "time": (time, time.isoformat, time.fromisoformat),
     "duration": (pd.Timedelta, str, pd.Timedelta),

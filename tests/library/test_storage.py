@@ -1,5 +1,6 @@
 import json
 import pickle
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,13 @@ def test_a_loaded_model_predicts_and_explains_the_same(classifier, tmp_path):
     for search in ("sparse", "paper"):
         first, second = (each.explain(frame.head(15), n=2, search=search) for each in (model, loaded))
         pd.testing.assert_frame_equal(first.counterfactuals, second.counterfactuals)
+
+
+def test_a_level_keeps_its_time_of_day(tmp_path):
+    frame = pd.DataFrame({"due": [datetime(2020, 1, 1, 5), datetime(2020, 1, 1, 7), "never"] * 10})
+    labels = ["early", "late", "none"] * 10
+    ils.ILSClassifier(2, label_weight=0).fit(frame, labels).save(tmp_path / "model.ils")
+    assert ils.load(tmp_path / "model.ils").predict(frame).tolist() == labels
 
 
 def test_a_model_also_survives_pickling(saved):
