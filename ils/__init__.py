@@ -25,6 +25,8 @@ _MODULES = {
 
 def __getattr__(name: str) -> Any:
     # torch takes seconds to import, which `ils --help` and `ils report` should not pay.
+    if name == "plots":
+        return import_module("ils.plots")
     if name not in _MODULES:
         raise AttributeError(f"module 'ils' has no attribute {name!r}")
     return getattr(import_module(f"ils.{_MODULES[name]}"), name)

@@ -138,6 +138,10 @@ def test_docstring_examples(name):
     assert outcome.attempted > 0 == outcome.failed
 
 
+def test_plots_need_no_import_of_their_own():
+    subprocess.run([sys.executable, "-c", "import ils; ils.plots.path"], check=True)
+
+
 def test_the_library_imports_no_harness_package():
     code = "import ils, sys; ils.ILSClassifier, ils.Explainer; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
