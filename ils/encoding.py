@@ -58,7 +58,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         surveyed = self._survey_groups(frame)
         grouped = {member for column in surveyed.values() for member in column.sources}
         automatic = isinstance(self.ignore, str) and self.ignore == "auto"
-        ignored = [] if automatic else [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
+        named: Any = [] if automatic or self.ignore is None else self.ignore
+        ignored = list(named) if pd.api.types.is_list_like(named) else [named]
         for name in ignored:
             if name not in frame.columns:
                 raise unknown_name("ignore", name, frame.columns)
@@ -184,6 +185,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _survey_groups(self, frame: pd.DataFrame) -> dict[Hashable, Column]:
         """Each group's column, under the name of its first member."""
+        if not isinstance(self.one_hot_groups, Mapping | None):
+            raise ValueError("one_hot_groups must be a dict from each group's name to its columns.")
         groups: dict[Hashable, Column] = {}
         taken: set[Hashable] = set()
         for name, members in (self.one_hot_groups or {}).items():

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from ils import survey
 from ils.columns import kind_of
@@ -76,6 +77,7 @@ class Explainer(Explains, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "classes_")
         return self._box.predict_proba(self._frame(X))
 
     @cached_property

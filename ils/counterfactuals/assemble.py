@@ -16,6 +16,8 @@ def wanted_classes(target: Any, classes: np.ndarray, predicted: np.ndarray) -> n
     every = np.arange(len(classes))
     if target is None:
         return every != predicted[:, None]
+    if isinstance(target, set | dict):
+        raise ValueError(f"target must be a class, or a list with one for each row, not {target!r}.")
     target = target.item() if isinstance(target, np.ndarray) and not target.ndim else target
     targets = list(target) if pd.api.types.is_list_like(target) else [target]
     if pd.api.types.is_list_like(target) and len(targets) != len(predicted):

@@ -90,6 +90,8 @@ class BlackBox(Classifier):
             )
         if isinstance(model, BaseEstimator) and not hasattr(model, "classes_"):
             check_is_fitted(model)
+        if any(np.ndim(label) for label in getattr(model, "classes_", ())):
+            raise ValueError("The model predicts several targets. Wrap one of them in a function.")
         super().__init__(model)
         self._takes_arrays, self._gives_logits = takes_arrays, False
         fitted_on = getattr(model, "feature_names_in_", None)

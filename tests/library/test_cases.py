@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 from tables import loans, pipeline
 
 from ils import Explainer, ILSClassifier
@@ -75,6 +76,7 @@ def test_a_value_outside_its_range_must_change(explainer):
         ({"costs": {"age": -1}}, r"costs\['age'\]"),
         ({"target": "maybe"}, "target.*'approved', 'refused'"),
         ({"target": ["approved"] * 2}, "2 classes for 5 rows"),
+        ({"target": {"approved", "refused"}}, "target must be a class"),
         ({"threshold": 30}, "threshold"),
         ({"n": 0}, "n must"),
         ({"max_changes": 1.5}, "max_changes"),
@@ -172,6 +174,20 @@ def test_models_that_cannot_be_explained_are_refused():
         Explainer(LinearRegression().fit(frame, frame.x)).fit(frame)
     with pytest.raises(ValueError, match="not fitted"):
         Explainer(LogisticRegression()).fit(frame)
+    with pytest.raises(ValueError, match="several targets"):
+        Explainer(DecisionTreeClassifier().fit(frame, np.c_[frame.x > 9, frame.x > 29])).fit(frame)
+
+
+@pytest.mark.parametrize("method", ["explain", "grid", "predict", "predict_proba"])
+def test_an_explainer_must_be_fitted_first(method):
+    with pytest.raises(ValueError, match="Explainer instance is not fitted"):
+        getattr(Explainer(np.sign), method)(loans(5)[0])
+
+
+@pytest.mark.parametrize("rows", [{"age": 30}, [{"age": 30}]])
+def test_a_dict_is_no_table(explainer, rows):
+    with pytest.raises(ValueError, match=r"pd\.DataFrame\(\[row\]\)"):
+        explainer.explain(rows)
 
 
 def test_an_answer_that_the_model_does_not_repeat_is_withheld():

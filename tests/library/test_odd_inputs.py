@@ -216,3 +216,14 @@ def test_a_function_may_return_nullable_columns():
 def test_a_nullable_target_keeps_its_labels(dtype, shown):
     model = ILSClassifier(2, label_weight=0).fit(TABLE, (TABLE.x > 49).astype(dtype).array)
     assert str(model.classes_.tolist()) == shown
+
+
+@pytest.mark.parametrize(("ignore", "left_out"), [(None, []), (0, [0]), ([0], [0])])
+def test_ignore_takes_none_or_one_name(ignore, left_out):
+    model = ILSClassifier(1, label_weight=0, ignore=ignore).fit(TABLE.to_numpy(), TABLE.x > 49)
+    assert model.encoder_.ignored_ == left_out
+
+
+def test_groups_need_names():
+    with pytest.raises(ValueError, match="one_hot_groups must be a dict"):
+        ILSClassifier(one_hot_groups=[["x", "y"]]).fit(TABLE, TABLE.x > 49)
