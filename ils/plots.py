@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999"]
 _DRAWN_ROWS = 2000
+_LEADER: dict[str, Any] = {"color": "#666666", "lw": 0.6}
 
 
 def feature_vectors(vectors: "pd.DataFrame | ILSClassifier", ax: Axes | None = None, top: int = 12) -> Axes:
@@ -40,6 +41,8 @@ def feature_vectors(vectors: "pd.DataFrame | ILSClassifier", ax: Axes | None = N
         # Labels on each side stack upwards, so that none covers another.
         taken[x >= 0] = height = max(y, taken.get(x >= 0, -np.inf) + 0.11 * reach)
         place = x + np.copysign(0.04 * reach, x), height
+        if height > y:
+            ax.plot([x, place[0]], [y, height], **_LEADER)
         _label(ax, vectors.index[at], place, ha="left" if x >= 0 else "right")
     ax.set(xlim=(-1.8 * reach, 1.8 * reach), ylim=(-1.2 * reach, max(reach, *taken.values()) + 0.2 * reach))
     ax.set(aspect="equal", xlabel="latent 1", ylabel="latent 2")
@@ -92,7 +95,7 @@ def _name_steps(ax: Axes, names: list[Any], stops: np.ndarray, rightward: bool) 
     heights = middles[:, 1].mean() + (np.arange(len(names)) - (len(names) - 1) / 2) * leading
     backing = {"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1}
     for at, height in zip(np.argsort(middles[:, 1]), heights, strict=True):
-        ax.plot([middles[at, 0], beside], [middles[at, 1], height], color="#666666", lw=0.6)
+        ax.plot([middles[at, 0], beside], [middles[at, 1], height], **_LEADER)
         _label(ax, names[at], (beside, height), ha="left" if rightward else "right", bbox=backing)
 
 

@@ -26,6 +26,12 @@ def test_feature_vectors_end_at_the_weights(ax):
     np.testing.assert_allclose(tips, sorted(map(tuple, model.space_.components_.T)))
 
 
+def test_a_label_that_had_to_move_is_tied_to_its_vector(ax):
+    plots.feature_vectors(pd.DataFrame([[1, 0], [0.5, 0.01]], ["long", "short"]), ax)
+    (line,), label = ax.lines, next(text for text in ax.texts if text.get_text() == "short")
+    np.testing.assert_allclose(line.get_xydata(), [(0.5, 0.01), label.get_position()])
+
+
 def test_a_path_leads_from_the_row_to_its_answer(ax):
     frame, labels = loans()
     model = ILSClassifier().fit(frame, labels)
