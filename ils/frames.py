@@ -12,7 +12,8 @@ def as_frame(table: Any) -> pd.DataFrame:
     """A DataFrame as it is, or an array with its columns numbered."""
     if isinstance(table, pd.Series):
         raise ValueError("Expected a table, got a Series. For one row, pass frame.iloc[[position]].")
-    if isinstance(table[0] if isinstance(table, list) and table else table, dict):
+    # Not isinstance: one of SciPy's sparse matrices is a dict too, and has its own message.
+    if type(table[0] if isinstance(table, list) and table else table) is dict:
         raise ValueError("Expected a table, got a dict. For one row, pass pd.DataFrame([row]).")
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
