@@ -4,12 +4,11 @@ import argparse
 import io
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ilsbench.scripts.commands import explain, explore, fit, predict, report
-from ilsbench.scripts.commands.terminal import printable
+from ilsbench.scripts.commands.terminal import run_reporting
 
 EXAMPLES = """\
 examples:
@@ -22,8 +21,8 @@ examples:
 `ils COMMAND --help` lists a command's flags.
 """
 
-# What a shell reports for a process that SIGINT or SIGPIPE ended.
-INTERRUPTED, PIPE_CLOSED = 130, 141
+# What a shell reports for a process that SIGPIPE ended.
+PIPE_CLOSED = 141
 
 
 class Parser(argparse.ArgumentParser):
@@ -53,33 +52,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output is the same UTF-8 as a file's, whatever the locale.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    return run_reporting("ils", lambda: _run(args), error_status=1)
+
+
+def _run(args: argparse.Namespace) -> int:
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("note", message)
-            args.run(args)
+        args.run(args)
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except BrokenPipeError:
         # Python flushes standard output again on exit, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except OSError as error:
-        _tell("error", f"{error.filename}: {error.strerror}." if error.filename else error)
-        return 1
-    except (ValueError, ModuleNotFoundError) as error:
-        _tell("error", error)
-        return 1
-    except MemoryError:
-        _tell("error", "Not enough memory. Use fewer rows or columns.")
-        return 1
     return 0
-
-
-def _tell(label: str, message: object) -> None:
-    # A progress bar may be on the line.
-    start = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(f"{start}ils: {label}:", *map(printable, str(message).splitlines()), file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
 import argparse
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
+
+from ilsbench.scripts.commands.terminal import INTERRUPTED, printable, run_reporting
 
 EXAMPLES = """\
 examples:
@@ -42,23 +43,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_intermixed_args(argv)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("note", str(message))
-            return run(args)
-    except KeyboardInterrupt:
+    status = run_reporting("ils-reproduce", lambda: run(args), error_status=2)
+    if status == INTERRUPTED:
         print("Stopped. The same command resumes the run.", file=sys.stderr)
-        return 130
-    except (OSError, ValueError, ModuleNotFoundError) as error:
-        if isinstance(error, OSError) and error.filename:
-            _tell("error", f"{error.filename}: {error.strerror}.")
-        else:
-            _tell("error", str(error))
-        return 2
-
-
-def _tell(label: str, message: str) -> None:
-    print(f"ils-reproduce: {label}:", *message.split(), file=sys.stderr)
+    return status
 
 
 def run(args: argparse.Namespace) -> int:
@@ -89,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
                 f"Failed cells: {len(driver.failures)}. The same command tries them again.", file=sys.stderr
             )
         for record in driver.failures:
-            print(f"  {record.label}: {record.outcome}: {record.message}", file=sys.stderr)
+            print(printable(f"  {record.label}: {record.outcome}: {record.message}"), file=sys.stderr)
     return 1 if driver.failures else 0
 
 
