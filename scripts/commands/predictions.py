@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ils.classifier import ILSClassifier
+from ils.neighbours import KNN
 from ilsbench.scripts.commands.output import free_name, plain, records
 
 _DECIMALS = 6
@@ -21,10 +22,12 @@ class Predictions:
     @classmethod
     def of(cls, model: ILSClassifier, batches: Iterable[pd.DataFrame]) -> Self:
         is_soft = hasattr(model, "predict_proba")
+        # A KNN's class is its likeliest, which saves a second search. An SVC's need not be.
+        is_vote = isinstance(model.classifier_, KNN)
         labels, shares = [], []
         for batch in batches:
-            labels.append(model.predict(batch))
             shares.append(model.predict_proba(batch) if is_soft else np.empty((len(batch), 0)))
+            labels.append(model.classes_[shares[-1].argmax(axis=1)] if is_vote else model.predict(batch))
         probabilities = pd.DataFrame(
             np.concatenate(shares), columns=model.classes_ if is_soft else [], dtype=float
         )

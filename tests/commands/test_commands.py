@@ -15,6 +15,7 @@ from sklearn.datasets import load_iris
 from sklearn.svm import SVC
 
 import ils
+from ils.neighbours import NearestRows
 from ilsbench.scripts.cli import main
 from ilsbench.scripts.commands import explain, predict, progress
 
@@ -125,6 +126,18 @@ def test_predict_agrees_with_the_library_in_every_format(fitted, tmp_path, monke
     assert succeeds("predict", *fitted.inputs).startswith(
         f"Row 1 (id {fitted.rows['id'][0]}): {expected[0]} ("
     )
+
+
+def test_predict_finds_each_row_s_neighbours_once(fitted, monkeypatch):
+    asked, nearest = [], NearestRows.nearest
+
+    def counted(self, queries, count):
+        asked.append(len(queries))
+        return nearest(self, queries, count)
+
+    monkeypatch.setattr(NearestRows, "nearest", counted)
+    succeeds("predict", *fitted.inputs)
+    assert sum(asked) == len(fitted.rows)
 
 
 @pytest.mark.parametrize("threshold", [0.2, 1.0])
