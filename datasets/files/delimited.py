@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,14 +49,18 @@ def _decode(content: bytes, encoding: str | None) -> str:
             return content.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"--encoding {encoding}: {error}.") from None
-    # A table is not prose, so the ranking by plausible language is of no use.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    if not matches:
+    # A table is not prose, so no sample is judged as language: UTF-8 wins wherever it is valid.
+    match = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    # Text does not open with NULs, but UTF-16 does when it is read as anything else.
+    if match is None or "\0" in str(match)[:64]:
         raise ValueError(
-            "The file is not UTF-8, UTF-16 or Windows-1252 text. Name its --encoding, unpack it if it is "
-            "compressed, or end its name in .xlsx or .parquet if it is one of those."
+            "The file is not UTF-8, Windows-1252, or UTF-16 with a byte-order mark. Name its --encoding "
+            "(utf-16-le for UTF-16 without a mark), unpack it if it is compressed, or end its name in "
+            ".xlsx or .parquet if it is one of those."
         )
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    return str(match)
 
 
 def _parse(body: str, separator: str, width: int) -> pa.Table:
@@ -86,11 +91,9 @@ def _records(text: str, separator: str) -> Any:
 
 def _head(text: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    try:
+    # With the wrong separator, a wide row is one field that is too long.
+    with suppress(csv.Error):
         rows.extend(islice(_records(text, separator), HEAD_ROWS))
-    except csv.Error:
-        # With the wrong separator, a wide row is one field that is too long.
-        return rows
     return rows
 
 

@@ -35,7 +35,7 @@ def add_spelling_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark")
     group.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/03")
     add_setting_flag(group, "--missing", "TEXT", "a cell that means 'no value', in any column")
-    group.add_argument("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or utf-16-le")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 

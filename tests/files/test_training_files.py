@@ -109,6 +109,22 @@ def test_another_encoding_is_named_by_a_flag(tmp_path):
     assert_reads_as(path, frame, encoding="cp1251")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_mark_is_refused_with_the_flag_that_reads_it(tmp_path, encoding):
+    path = tmp_path / "loans.csv"
+    path.write_bytes(csv(loans()).encode(encoding))
+    with pytest.raises(ValueError, match=r"byte-order mark.*--encoding"):
+        read_training_table(path, "approved")
+    assert_reads_as(path, loans(), encoding=encoding)
+
+
+@pytest.mark.parametrize("level", ["é", "°€", "家", "é; charset=cp1252"])
+def test_valid_utf_8_is_utf_8_however_unlike_prose(tmp_path, level):
+    path = tmp_path / "table.csv"
+    path.write_bytes(("x,y\n" + f"{level},a\nb,b\n" * 2).encode())
+    assert read_training_table(path, "y").features["x"].tolist() == [level, "b"] * 2
+
+
 def test_parquet_and_xlsx_read_as_csv_does(tmp_path):
     loans().to_parquet(tmp_path / "loans.parquet")
     loans().to_excel(tmp_path / "loans.XLSX", engine="openpyxl", index=False, startrow=2, startcol=1)
