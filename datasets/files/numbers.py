@@ -10,23 +10,8 @@ import pyarrow.compute as pc
 _CURRENCIES = (
     *"$€£¥₹₩₽₺₪",
     *("r$", "us$", "kr", "kr.", "zł", "kč", "ft", "lei"),
-    *(
-        "usd",
-        "eur",
-        "gbp",
-        "chf",
-        "jpy",
-        "cny",
-        "inr",
-        "cad",
-        "aud",
-        "brl",
-        "sek",
-        "nok",
-        "dkk",
-        "pln",
-        "czk",
-    ),
+    *("usd", "eur", "gbp", "chf", "jpy", "cny", "inr", "cad"),
+    *("aud", "brl", "sek", "nok", "dkk", "pln", "czk"),
 )
 _CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"

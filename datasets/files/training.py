@@ -61,7 +61,8 @@ def read_training_table(
         left_out |= {name: "lists or bytes" for name, column in cells.columns.items() if is_opaque(column)}
         if target in left_out:
             raise ValueError(f"The target {target!r} holds lists or bytes, not classes.")
-        cells, labels = _labelled_rows(cells, target, target in given, settings)
+        is_category = given.get(target) in ("category", "ordinal")
+        cells, labels = _labelled_rows(cells, target, is_category, settings)
         kinds = {
             name: "category" if name in orders else given.get(name)
             for name in cells.columns

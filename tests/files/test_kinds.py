@@ -181,6 +181,7 @@ def test_flags_overrule(read):
     [
         ({"y": ["a"] * 4}, {}, "one class only, 'a'"),
         ({"y": np.linspace(0, 1, 40)}, {}, "is continuous.*--category"),
+        ({"y": np.linspace(0, 1, 40)}, {"number": ["y"]}, "is continuous"),
         ({"y": [""] * 4}, {}, "has no values"),
         ({"x": [1, "-inf", 2, 3]}, {}, "'x', row 2 .*infinity"),
         ({"x": [1, 2] * 2}, {"number": ["z"]}, "--number: there is no column 'z'"),
