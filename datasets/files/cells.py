@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,6 +34,7 @@ class Cells:
     columns: dict[str, pa.Array]
     row_numbers: np.ndarray  # from 1, below the header, not counting empty rows
     separator: str | None = None
+    stored_fractions: Collection[str] = ()  # text columns in which a workbook held some cells as numbers
 
     def place(self, name: str, position: int) -> str:
         return f"Column {name!r}, row {self.row_numbers[position]} below the header"
@@ -76,11 +77,11 @@ def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
         raise ValueError(f"The file has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
     if size == 0 and path.is_file():
         raise ValueError("The file is empty.")
-    separator = None
+    separator, fractions = None, set[str]()
     if path.suffix.lower() in _PARQUET:
         table = _read_parquet(path)
     elif path.suffix.lower() in _WORKBOOKS:
-        table = read_workbook(path, wanted, spelling)
+        table, fractions = read_workbook(path, wanted, spelling)
     else:
         table, separator = read_delimited(path, wanted, spelling.encoding)
 
@@ -95,7 +96,7 @@ def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
             columns[name] = _without(cells, [*errors, *(str(marker).strip() for marker in missing)])
     # A Parquet file has no blank lines: its row of nulls is a row.
     filled |= path.suffix.lower() in _PARQUET
-    return _without_totals(Cells(columns, np.cumsum(filled), separator).keep(filled))
+    return _without_totals(Cells(columns, np.cumsum(filled), separator, fractions).keep(filled))
 
 
 def _without_totals(cells: Cells) -> Cells:

@@ -146,15 +146,19 @@ class Converter:
         return readings
 
     def _settle(self, name: str, readings: Readings) -> pd.Series:
-        kind = readings.kind
+        kind, convention = readings.kind, self._chosen[readings.kind]
+        if kind == "number" and not convention and name in self._cells.stored_fractions:
+            # A number that a workbook stores as 1.234 is not 1234, whatever its text cells say.
+            convention = "point"
+            readings = Readings.of(self._cells.columns[name], kind, convention)
         if readings.unread.any():
             text, place = self._first(name, readings, readings.unread)
-            chosen = f" with {_FLAGS[kind]} {self._chosen[kind]}" if self._chosen[kind] else ""
+            chosen = f" with {_FLAGS[kind]} {convention}" if convention else ""
             raise ValueError(
                 f"{place}: {text!r} is not a {kind}{chosen}. Correct it, or pass --missing {text!r} if it "
                 f"means no value, or fit with --category {name!r}."
             )
-        options = {name: values for name, values in readings.values.items() if name in self._shown[kind]}
+        options = {way: values for way, values in readings.values.items() if way in self._shown[kind]}
         options = options or readings.values
         first, *others = options.values()
         differing = np.any([first != other for other in others], axis=0)

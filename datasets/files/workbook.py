@@ -4,22 +4,25 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ilsbench.datasets.files.header import HEAD_ROWS, column_names, find_header
+from ilsbench.datasets.files.padding import padded_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
 
 
-def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> pa.Table:
-    """The cells below the header, on the sheet that has the wanted columns."""
+def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> tuple[pa.Table, set[str]]:
+    """The cells below the header on the sheet that fits, and the mixed columns that store fractions."""
+    has_merges = path.suffix.lower() != ".ods"  # calamine cannot list them there
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             titles = book.sheet_names
             if spelling.sheet is not None:
                 titles = [Lookup(titles).require(spelling.sheet, "--sheet", "sheet")]
-            sheets = {title: book.get_sheet_by_name(title, load_merged_cells=True) for title in titles}
+            sheets = {title: book.get_sheet_by_name(title, load_merged_cells=has_merges) for title in titles}
     except CalamineError as error:
         raise ValueError(
             f"The file is damaged, locked with a password or not a workbook ({error})."
@@ -35,14 +38,28 @@ def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> pa.T
     _refuse_rivals(heads, title, position, wanted)
     names = column_names(heads[title][position])
     rows = sheets[title].to_python(skip_empty_area=False)
+    try:
+        padded = list(padded_cells(path, title))
+    except ParseError as error:
+        raise ValueError(f"The workbook is damaged ({error}).") from None
+    # 123 that is shown as 00123 is 00123 in the CSV that is saved from it.
+    for row, at, digits in padded:
+        cell = rows[row][at] if row < len(rows) and at < len(names) else None
+        if isinstance(cell, float) and cell.is_integer():
+            rows[row][at] = _text(cell).zfill(digits)
     # A cell merged down over several rows is stored in the first alone.
-    for (top, left), (bottom, _) in sheets[title].merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheets[title].merged_cell_ranges if has_merges else ():
         if top > position and left < len(names):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     del rows[: position + 1]
     columns = [_column([row[at] for row in rows], spelling.decimal) for at in range(len(names))]
-    return pa.table(columns, names=names)
+    fractions = {
+        name
+        for at, name in enumerate(names)
+        if columns[at].type == pa.string() and any(isinstance(row[at], float) and row[at] % 1 for row in rows)
+    }
+    return pa.table(columns, names=names), fractions
 
 
 def _refuse_rivals(

@@ -1,5 +1,7 @@
 """A file as people save it gives the table that a clean one gives."""
 
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -165,6 +167,50 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
     book.save(tmp_path / "merged.xlsx")
     regions = read_training_table(tmp_path / "merged.xlsx", "y").features["region"]
     assert regions.fillna("").tolist() == ["north", "north", "south", ""]
+
+
+@pytest.mark.parametrize("first_column", [0, 25])
+def test_a_number_that_is_shown_with_leading_zeros_keeps_them(tmp_path, first_column):
+    path = tmp_path / "loans.xlsx"
+    with pd.ExcelWriter(path) as book:
+        book.book.create_sheet("Notes")["B3"].number_format = "000"
+        loans().astype({"zip": int}).to_excel(book, sheet_name="A & B", index=False, startcol=first_column)
+        # People format whole columns, past the table's last row.
+        for row in range(1, 100):
+            book.sheets["A & B"].cell(row, first_column + 5).number_format = "00000"
+    assert_reads_as(path, loans())
+
+
+def test_damaged_number_formats_are_refused(tmp_path):
+    loans().to_excel(tmp_path / "whole.xlsx", index=False)
+    with ZipFile(tmp_path / "whole.xlsx") as whole, ZipFile(tmp_path / "loans.xlsx", "w") as damaged:
+        for part in whole.namelist():
+            damaged.writestr(part, whole.read(part) + (b"junk" if part == "xl/styles.xml" else b""))
+    with pytest.raises(ValueError, match="is damaged"):
+        read_training_table(tmp_path / "loans.xlsx", "approved")
+
+
+def test_a_stored_fraction_is_not_read_with_the_decimal_comma_of_text_cells(tmp_path):
+    path, frame = tmp_path / "rates.xlsx", pd.DataFrame({"x": [1.234, "?", 2.345, 2], "y": list("abab")})
+    frame.assign(typed_in=["0,5", "1,5"] * 2).to_excel(path, index=False)
+    expected = pd.DataFrame({"x": [1.234, np.nan, 2.345, 2], "typed_in": [0.5, 1.5] * 2})
+    assert_frame_equal(read_training_table(path, "y").features, expected)
+    frame.replace("?", "0,5").to_excel(path, index=False)
+    with pytest.raises(ValueError, match="'0,5' is not a number with --decimal point"):
+        read_training_table(path, "y")
+    assert read_training_table(path, "y", decimal="comma").features["x"].tolist() == [1.234, 0.5, 2.345, 2]
+
+
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    row = f"<table:table-row>{cell}{cell}</table:table-row>"
+    rows = "".join(row.format(*cells) for cells in ["xy", "pa", "qb", "qa", "pb"])
+    with ZipFile(tmp_path / "table.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Sheet">{rows}</table:table>')
+    table = read_training_table(tmp_path / "table.ods", "y")
+    assert (table.features["x"].tolist(), table.target.tolist()) == (list("pqqp"), list("abab"))
 
 
 def test_rows_that_are_left_out_are_named(tmp_path):
