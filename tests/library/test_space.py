@@ -17,6 +17,9 @@ from ils.solver.divergence import Divergence
 from ils.space import Problem
 from ilsbench.datasets.loading import load_split
 
+# Leads within this of zero count as equal to PCA.
+TIE = 0.002
+
 
 def triplets_kept(X, Z):
     i, j, k = np.random.default_rng(0).integers(len(X), size=(3, 40_000))
@@ -74,13 +77,15 @@ def test_it_moves_on_from_pca():
 def test_units_and_offset_do_not_matter(scale, offset):
     X = table()
     moved = ILS(4).fit(X * scale + offset)
-    np.testing.assert_allclose(moved.components_, ILS(4).fit(X).components_, atol=1e-2)
-    assert lead_over_pca(X * scale + offset) > 0.002
+    # An offset rounds the input, which moves a weight by about 1e-6; in float32 it would be by 1.
+    np.testing.assert_allclose(moved.components_, ILS(4).fit(X).components_, atol=1e-4)
+    assert lead_over_pca(X * scale + offset) > TIE
 
 
 def test_one_extreme_row_does_not_reduce_it_to_pca():
     X = table()
     X[0] *= 1e6
+    # With the row left where it is, the lead is zero.
     assert lead_over_pca(X) > 0.01
 
 
@@ -97,15 +102,23 @@ def test_it_keeps_as_many_triplets_as_pca(seed):
         random.normal(size=shape) * 10 ** random.uniform(-3, 3, features),
         random.standard_t(3, size=shape),
     ][seed % 6]
-    # Four tight clusters span three dimensions. In two, the loss's own optimum can keep fewer triplets.
-    assert lead_over_pca(X, random.choice([3, 5] if seed % 6 == 3 else [2, 3, 5])) >= -0.002
+    # Four tight clusters span three dimensions; the next test has them in two.
+    assert lead_over_pca(X, random.choice([3, 5] if seed % 6 == 3 else [2, 3, 5])) >= -TIE
+
+
+def test_clusters_that_span_more_than_k_trade_triplets_for_a_lower_loss():
+    """The limit that docs/api.md states. It comes from the loss, so a better solver would not lift it."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 60)) + 5 * random.normal(size=(4, 60))[random.integers(4, size=600)]
+    assert ILS(2).fit(X).score(X) > score_of_pca(X, 2)
+    assert lead_over_pca(X, 2) > -0.07
 
 
 @pytest.mark.parametrize("name", ["sonar", "credit", "soybean"])
 def test_it_keeps_as_many_triplets_as_pca_on_real_data(name, data_dir):
     config = yaml.safe_load((files("ilsbench.conf") / "dataset" / f"{name}.yaml").read_text())
     X = TableEncoder().fit_transform(load_split(config).train)
-    assert min(lead_over_pca(X, k) for k in (2, 10, 30)) >= -0.002
+    assert min(lead_over_pca(X, k) for k in (2, 10, 30)) >= -TIE
 
 
 @pytest.mark.parametrize("rows", [2, 3, 257, 513])
@@ -133,10 +146,10 @@ def score_of_pca(X, k):
 
 
 def test_the_fast_solver_does_as_well_as_the_papers():
-    X = table(200, 12)
-    fast, slow = (ILS(4, solver=solver).fit(X) for solver in ("lbfgs", "adam"))
-    assert -fast.score(X) < 1.05 * -slow.score(X)
-    assert -slow.score(X) < 0.8 * -ILS(4, solver="adam", max_iter=1).fit(X).score(X)
+    X = load_digits().data[:200]
+    fast, slow = (-ILS(4, solver=solver).fit(X).score(X) for solver in ("lbfgs", "adam"))
+    # PCA is outside the 5% that is allowed, so neither a solver that stays there nor a poor Adam passes.
+    assert fast < 1.05 * slow < -score_of_pca(X, 4)
 
 
 def test_sharing_work_between_dimensions_changes_nothing():
