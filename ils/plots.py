@@ -34,17 +34,23 @@ def feature_vectors(vectors: "pd.DataFrame | ILSClassifier", ax: Axes | None = N
     tips = _plane(vectors.to_numpy(dtype=float))
     longest = np.argsort(-np.hypot(*tips.T) * spread, kind="stable")[:top]
     reach = np.abs(tips[longest]).max() or 1.0
-    taken: dict[bool, float] = {}
-    for at in longest[np.argsort(tips[longest, 1], kind="stable")]:
-        x, y = tips[at]
-        _arrow(ax, (0, 0), (x, y), _COLOURS[0])
-        # Labels on each side stack upwards, so that none covers another.
-        taken[x >= 0] = height = max(y, taken.get(x >= 0, -np.inf) + 0.11 * reach)
-        place = x + np.copysign(0.04 * reach, x), height
-        if height > y:
-            ax.plot([x, place[0]], [y, height], **_LEADER)
-        _label(ax, vectors.index[at], place, ha="left" if x >= 0 else "right")
-    ax.set(xlim=(-1.8 * reach, 1.8 * reach), ylim=(-1.2 * reach, max(reach, *taken.values()) + 0.2 * reach))
+    highest = reach
+    for side in (1, -1):
+        own = longest[(tips[longest, 0] >= 0) == (side > 0)]
+        own = own[np.argsort(tips[own, 1], kind="stable")]
+        # Labels stack upwards, so that none covers another. Those that move line up outside their arrows.
+        rungs = np.arange(len(own)) * 0.11 * reach
+        lifts = np.maximum.accumulate(tips[own, 1] - rungs) - (tips[own, 1] - rungs)
+        outside = side * (np.abs(tips[own[lifts > 0], 0]).max(initial=0) + 0.1 * reach)
+        for at, lift in zip(own, lifts, strict=True):
+            x, y = tips[at]
+            _arrow(ax, (0, 0), (x, y), _COLOURS[0])
+            place = outside if lift else x + side * 0.04 * reach, y + lift
+            if lift:
+                ax.plot([x, place[0]], [y, place[1]], **_LEADER)
+            _label(ax, vectors.index[at], place, ha="left" if side > 0 else "right")
+            highest = max(highest, place[1])
+    ax.set(xlim=(-1.8 * reach, 1.8 * reach), ylim=(-1.2 * reach, highest + 0.2 * reach))
     ax.set(aspect="equal", xlabel="latent 1", ylabel="latent 2")
     return ax
 
