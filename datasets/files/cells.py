@@ -128,7 +128,8 @@ def _clean(chunks: pa.ChunkedArray) -> pa.Array:
     if pa.types.is_null(chunks.type) or pa.types.is_string_view(chunks.type):
         chunks = chunks.cast(pa.string())
     if is_text(chunks):
-        return _without(pc.utf8_trim_whitespace(chunks).cast(pa.large_string()).combine_chunks(), [""])
+        cells = pc.utf8_trim_whitespace(chunks).cast(pa.large_string()).combine_chunks()
+        return _blank(cells, pc.equal(cells, ""))
     cells = chunks.combine_chunks()
     return _blank(cells, pc.is_nan(cells)) if pa.types.is_floating(cells.type) else cells
 
