@@ -114,7 +114,7 @@ class Explains:
                 free=free,
             )
             as_predicted = None if threshold is not None else wanted[everyone[part], predicted[part]]
-            drafts = _solve(puzzle, ~blocked.any(axis=1), as_predicted, search, n)
+            drafts = _solve(puzzle, blocked.sum(axis=1) == 0, as_predicted, search, n)
             found.append(Drafts(puzzle.row[drafts.task], drafts.codes))
             lacking = ~np.isin(np.arange(len(puzzle)), drafts.task)
             reasons += [
