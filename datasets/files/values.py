@@ -147,7 +147,7 @@ class Converter:
 
     def _settle(self, name: str, readings: Readings) -> pd.Series:
         kind, convention = readings.kind, self._chosen[readings.kind]
-        if kind == "number" and not convention and name in self._cells.stored_fractions:
+        if "comma" in readings.values and not convention and name in self._cells.stored_fractions:
             # A number that a workbook stores as 1.234 is not 1234, whatever its text cells say.
             convention = "point"
             readings = Readings.of(self._cells.columns[name], kind, convention)
