@@ -43,10 +43,10 @@ def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> tupl
     except ParseError as error:
         raise ValueError(f"The workbook is damaged ({error}).") from None
     # 123 that is shown as 00123 is 00123 in the CSV that is saved from it.
-    for row, at, digits in padded:
-        cell = rows[row][at] if row < len(rows) and at < len(names) else None
+    for line, at, digits in padded:
+        cell = rows[line][at] if line < len(rows) and at < len(names) else None
         if isinstance(cell, float) and cell.is_integer():
-            rows[row][at] = _text(cell).zfill(digits)
+            rows[line][at] = _text(cell).zfill(digits)
     # A cell merged down over several rows is stored in the first alone.
     for (top, left), (bottom, _) in sheets[title].merged_cell_ranges if has_merges else ():
         if top > position and left < len(names):
@@ -57,7 +57,7 @@ def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> tupl
     fractions = {
         name
         for at, name in enumerate(names)
-        if columns[at].type == pa.string() and any(isinstance(row[at], float) and row[at] % 1 for row in rows)
+        if columns[at].type == pa.string() and any(_is_fraction(row[at]) for row in rows)
     }
     return pa.table(columns, names=names), fractions
 
@@ -89,6 +89,10 @@ def _column(cells: list[Any], decimal: str | None) -> pa.Array:
     if types in ({date}, {timedelta}, {datetime}):
         return pa.array(values)
     return pa.array([_text(cell, decimal) for cell in cells], pa.string())
+
+
+def _is_fraction(cell: Any) -> bool:
+    return isinstance(cell, float) and not cell.is_integer()
 
 
 def _text(cell: Any, decimal: str | None = None) -> str:
