@@ -15,6 +15,7 @@ from ils.explorer.scene import Scene
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#6B6B6B")
 CLASS_SYMBOLS = {"circle": "●", "square": "■", "diamond": "◆", "star": "★", "triangle-down": "▼"}
+INK = "#18212c"
 GROUP_COLOURS = {"A": "#5E3C99", "B": "#4DB6A5"}
 
 # Beyond this many points SVG is slow, and hover labels with cells are large.
@@ -29,7 +30,7 @@ _LAYOUT = {
     "font": _FONT,
     "showlegend": False,
     "margin": {"l": 30, "r": 8, "t": 8, "b": 24},
-    "hoverlabel": {"bgcolor": "white", "font": _FONT | {"size": 12, "color": "#18212c"}, "align": "left"},
+    "hoverlabel": {"bgcolor": "white", "font": _FONT | {"size": 12, "color": INK}, "align": "left"},
 }
 
 
@@ -97,18 +98,31 @@ def distributions(column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
 
 def _add_violins(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
     unit, size = time_unit(column) if column.kind == "duration" else ("", 1)
+
+    def on_axis(codes: np.ndarray) -> Any:
+        return pd.to_datetime(codes, unit="s") if column.kind == "date" else codes / size
+
     for name, codes in groups.items():
-        codes = codes[~np.isnan(codes)] / size
+        codes = codes[~np.isnan(codes)]
+        if not len(codes):
+            continue
+        # Plotly's own mean line would be that of the quantiles, in which an outlier weighs too much.
+        mean = codes.mean(keepdims=True)
         if len(codes) > _VIOLIN_POINTS:
             codes = np.quantile(codes, np.linspace(0, 1, _VIOLIN_POINTS), method="nearest")
         figure.add_violin(
-            y=pd.to_datetime(codes, unit="s") if column.kind == "date" else codes,
+            y=on_axis(codes),
             name=name,
             line={"color": GROUP_COLOURS[name], "width": 1.5},
-            meanline_visible=True,
             points=False,
             spanmode="hard",
             hoverinfo="skip",
+        )
+        figure.add_scatter(
+            x=[name],
+            y=on_axis(mean),
+            marker={"symbol": "line-ew", "size": 18, "line": {"color": INK, "width": 2}},
+            hovertemplate="Mean: %{y}<extra></extra>",
         )
     return figure.update_yaxes(ticksuffix=f" {unit}")
 
@@ -116,11 +130,13 @@ def _add_violins(figure: go.Figure, column: Column, groups: dict[str, np.ndarray
 def _add_bars(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
     shares = np.array([level_shares(column, codes) for codes in groups.values()])
     used = np.flatnonzero(shares.any(axis=0))
-    kept = np.sort(used[np.argsort(-shares.max(axis=0)[used], kind="stable")[:_BARS]])
+    # The bar for the rest takes as much room as one more level.
+    shown = len(used) if len(used) <= _BARS + 1 else _BARS
+    kept = np.sort(used[np.argsort(-shares.max(axis=0)[used], kind="stable")[:shown]])
     names = [[*column.levels, MISSING][at] for at in kept]
     heights = shares[:, kept]
-    if len(used) > _BARS:
-        names.append(f"({len(used) - _BARS} more)")
+    if len(used) > shown:
+        names.append(f"({len(used) - shown} more)")
         heights = np.column_stack([heights, 1 - heights.sum(axis=1)])
     for name, own in zip(groups, heights, strict=True):
         figure.add_bar(

@@ -169,7 +169,7 @@ def _graph(name: str, buttons: list[str]) -> html.Div:
     return html.Div(dcc.Graph(id=name, figure=blank, config=config, responsive=True), className="plot")
 
 
-def _key(glyph: str, name: str, colour: str = "#18212c") -> html.Li:
+def _key(glyph: str, name: str, colour: str = figures.INK) -> html.Li:
     return html.Li([html.Span(glyph, style={"color": colour}, **_aria(hidden="true")), name])
 
 
