@@ -13,7 +13,7 @@ _SLIDER_STEPS = 50
 
 
 def describe(column: Column, expected: float) -> dict[str, Any]:
-    """`step` is the column's precision, and `stride` what an arrow key moves."""
+    """`step` is the column's precision, `stride` what an arrow key moves, and `digits` a value's width."""
     facts = {
         "name": str(column.name),
         "kind": column.kind,
@@ -29,6 +29,7 @@ def describe(column: Column, expected: float) -> dict[str, Any]:
         "high": column.high,
         "step": column.step,
         "stride": column.step * 10 ** math.floor(math.log10(steps)),
+        "digits": max(len(f"{end:.{_decimals(column)}f}") for end in (column.low, column.high)),
         "lowText": _brief(column, column.low),
         "highText": _brief(column, column.high),
         "unit": time_unit(column) if column.kind == "duration" else None,
@@ -40,8 +41,7 @@ def spell(column: Column, code: float) -> str:
     if math.isnan(code):
         return MISSING
     if column.kind == "number":
-        decimals = max(0, round(-math.log10(column.step)))
-        return np.format_float_positional(code, precision=decimals, trim="-")
+        return np.format_float_positional(code, precision=_decimals(column), trim="-")
     if column.kind == "duration":
         name, seconds = time_unit(column)
         return f"{code / seconds:.10g} {name}"
@@ -54,6 +54,10 @@ def spell(column: Column, code: float) -> str:
 def time_unit(column: Column) -> tuple[str, int]:
     """The name and the seconds of the unit that suits a column of durations."""
     return ("days", 86_400) if column.step >= 86_400 else ("min", 60) if column.step >= 60 else ("s", 1)
+
+
+def _decimals(column: Column) -> int:
+    return max(0, round(-math.log10(column.step)))
 
 
 def _brief(column: Column, code: float) -> str:

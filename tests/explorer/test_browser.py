@@ -132,6 +132,19 @@ def test_clicking_a_point_loads_its_row(page, loans):
     assert np.abs(centre(page.locator("#overlay .current")) - point).max() < 2
 
 
+def test_a_half_typed_value_does_not_follow_a_click_to_another_row(page, loans):
+    value(page, "income").fill("11.1")
+    point = hover_loneliest_point(page)
+    number = int(re.search(r"Row (\d+)", page.locator("#map .hovertext").text_content())[1])
+    page.mouse.click(*point)
+    expect(page.locator("#row-number")).to_have_value(str(number))
+    settle(page)
+    page.click("h1")
+    settle(page)
+    expect(page.locator(".control.changed")).to_have_count(0)
+    expect_prediction(page, loans.model, loans.frame.iloc[[number - 1]])
+
+
 def test_arrows_chain_from_the_triangle_to_the_cross_in_both_spaces(page):
     crosses = []
     for space in ("cvae", "ils"):
@@ -194,6 +207,17 @@ def test_two_lassos_compare_the_groups(page):
     page.select_option("#choose-a", "")
     expect(page.locator("#count-a")).to_have_text("0 rows")
     expect(cards).to_have_count(0)
+
+
+def test_a_double_click_clears_a_group_however_it_was_chosen(page):
+    area = page.locator("#lasso-a .nsewdrag")
+    for choose in (lambda: page.select_option("#choose-a", "1"), lambda: lasso(page, "a", 0.3, 0.6)):
+        choose()
+        expect(page.locator("#count-a")).not_to_have_text("0 rows")
+        expect(page.locator("#lasso-a .point[style*='opacity: 0.3']").first).to_be_attached()
+        area.dblclick(position={"x": 10, "y": 100}, force=True)
+        expect(page.locator("#count-a")).to_have_text("0 rows")
+        expect(page.locator("#choose-a")).to_have_value("")
 
 
 def test_a_counterfactual_keeps_the_locks_and_applies(page, loans):
@@ -355,6 +379,38 @@ def test_odd_names_stay_text_with_three_classes_and_many_columns(browser):
         )
         expect(ticks).to_have_text(sorted(OddNames.classes_))
         assert not page.locator("b:text-is('x')").count()
+
+
+def test_the_prediction_and_long_values_are_not_cut(browser):
+    steps = np.arange(60)
+    frame = pd.DataFrame(
+        {
+            "turnover": 12_345_678.25 + 1000 * steps,
+            "seen": pd.Timestamp("2024-10-22 10:27:58") + pd.to_timedelta(steps, "D"),
+        }
+    )
+
+    def model(rows):
+        share = (rows["turnover"] > 12_375_000) * 0.8 + 0.1
+        return pd.DataFrame({"approved": 1 - share, "sent for a manual review by the committee": share})
+
+    # How much wider it would be with no limit.
+    shortfall = """element => {
+        const shown = element.getBoundingClientRect().width;
+        element.style.cssText = "position: fixed; width: max-content; field-sizing: content";
+        return element.getBoundingClientRect().width - shown;
+    }"""
+    with serve(model, frame) as server:
+        for width in (1280, 480):
+            with visit(browser, server, width) as page:
+                strong, reset = (
+                    page.locator(each).bounding_box() for each in ("#prediction strong", "#reset")
+                )
+                assert (
+                    strong["x"] + strong["width"] <= reset["x"] or strong["y"] >= reset["y"] + reset["height"]
+                )
+                for part in (page.locator("#prediction strong span"), *page.locator(".value").all()):
+                    assert part.evaluate(shortfall) < 1
 
 
 def test_the_titanic_example(browser, titanic):

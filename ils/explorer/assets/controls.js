@@ -41,7 +41,7 @@ ILS.controls = (() => {
       else show(ILS.view.codes[at], ILS.view.texts[at]);
     };
     const box = html("input", {
-      type: typed.type, step: "any", class: "value", placeholder: "missing",
+      type: typed.type, step: "any", class: "value", placeholder: "missing", style: `--digits:${column.digits}`,
       "aria-label": `${column.name}, exact value`, title: typed.name ?? "",
       oninput: () => (isTyping = true),
       // A date input reports a change at each digit of the year, so only Enter or leaving it counts.
@@ -94,7 +94,7 @@ ILS.controls = (() => {
     }, padlock);
     const arrow = svg("path");
     const point = (on) => () => ILS.overlay.highlight(on ? at : null);
-    const element = html("div", { class: `control ${column.kind}`, onpointerenter: point(true), onpointerleave: point(false) },
+    const element = html("div", { class: "control", onpointerenter: point(true), onpointerleave: point(false) },
       lock,
       html("span", { class: "name", title: column.name }, column.name),
       ...parts,

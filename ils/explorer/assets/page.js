@@ -75,10 +75,8 @@
       style: `flex:${share};background:${classes[at].colour}`, title: `${classes[at].name}: ${ILS.percent(share)}`,
     }));
     byId("prediction").replaceChildren(
-      html("p", {},
-        html("span", { class: "hint" }, "Prediction"),
-        html("strong", {}, ...named(predicted)),
-        html("span", { class: "other" }, ...named(others[0]))),
+      html("span", { class: "hint" }, "Prediction"),
+      html("p", {}, html("strong", {}, ...named(predicted)), html("span", { class: "other" }, ...named(others[0]))),
       html("div", { class: "bar" }, ...bar));
   }
 
@@ -101,6 +99,7 @@
         html("button", { onclick: apply, onfocus: choose }, "Apply to the sliders"));
     });
     byId("answers").replaceChildren(...cards, ...(note ? [html("p", { class: "note" }, note)] : []));
+    ILS.overlay.reveal();
   }
 
   function forgetAnswers() {
@@ -115,9 +114,7 @@
     const target = byId("target").value;
     showAnswers([], "Searching…");
     ask("search", { locked: [...state.locked], target: target === "" ? null : Number(target) }, (reply) => {
-      if (asked !== version) return;
-      showAnswers(reply.answers ?? [], reply.reason ?? "");
-      ILS.overlay.reveal();
+      if (asked === version) showAnswers(reply.answers ?? [], reply.reason ?? "");
     });
   }
 
@@ -155,7 +152,6 @@
       if (!state.locked.delete(at)) state.locked.add(at);
       forgetAnswers();
       ILS.controls.draw();
-      ILS.overlay.reveal();
     },
   });
 
@@ -180,6 +176,8 @@
       group: ILS.groups.update,
       click(clicked) {
         if (!clicked) return;
+        // Plotly leaves the focus where it is, and a half-typed value would go to the new row.
+        document.activeElement.blur();
         ILS.load(clicked.points[0].customdata - 1);
         // Dash ignores a second click on the same point unless the first is forgotten.
         dash_clientside.set_props("map", { clickData: null });
