@@ -76,5 +76,7 @@ def _read_file(args: argparse.Namespace) -> tuple[str, Any, Any]:
     table = read_training_table(path, args.target, **file_options(args))
     for name, reason in table.left_out.items():
         warnings.warn(f"Left out the column {name!r}: {reason}.", stacklevel=2)
-    # Past a row without a target, the page shows the file's number beside its own.
-    return path.name, table.features.set_axis(table.row_numbers), table.target
+    # Past a row without a target, the page's numbers differ from the file's.
+    numbers = enumerate(table.row_numbers.tolist(), start=1)
+    labels = ["" if row == shown else f"Row {row} below the file's header" for shown, row in numbers]
+    return path.name, table.features.set_axis(labels), table.target

@@ -1,3 +1,4 @@
+import json
 import re
 import signal
 import socket
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
+import pandas as pd
 import pytest
 
 import ils
@@ -19,6 +21,19 @@ def serve(loans, **settings):
     return ils.explore(
         loans.model, loans.frame, **{"port": 0, "block": False, "open_browser": False} | settings
     )
+
+
+def ask_for_row(url, position):
+    request = {"id": 1, "position": position, "edits": {}, "space": "ils"}
+    body = {
+        "output": "row-reply.data",
+        "outputs": {"id": "row-reply", "property": "data"},
+        "inputs": [{"id": "row-request", "property": "data", "value": request}],
+    }
+    post = Request(
+        url + "_dash-update-component", json.dumps(body).encode(), {"Content-Type": "application/json"}
+    )
+    return json.load(urlopen(post))["response"]["row-reply"]["data"]
 
 
 def test_it_listens_on_loopback_without_a_debugger_until_closed(loans, monkeypatch):
@@ -58,7 +73,8 @@ def test_a_notebook_gets_the_page_in_its_cell(loans, monkeypatch):
 
 def test_the_command_serves_a_file_until_ctrl_c(loans, tmp_path):
     path = tmp_path / "loans.csv"
-    loans.frame.assign(approved=loans.model(loans.frame)[:, 1] > 0.5).to_csv(path, index=False)
+    approved = pd.Series(loans.model(loans.frame)[:, 1] > 0.5).drop(1)
+    loans.frame.assign(approved=approved).to_csv(path, index=False)
     command = [sys.executable, "-m", "ilsbench.scripts.cli", "explore", str(path), "--target", "approved"]
     with subprocess.Popen(
         [*command, "--port", "0", "--no-browser", "--ignore", "grade"],
@@ -71,11 +87,13 @@ def test_the_command_serves_a_file_until_ctrl_c(loans, tmp_path):
         try:
             url = re.search(r"http://\S+", server.stdout.readline())[0]
             layout = urlopen(url + "_dash-layout").read().decode()
+            labels = [ask_for_row(url, position)["label"] for position in (0, 1)]
             server.send_signal(signal.SIGINT)
             assert server.wait(60) == 0
         finally:
             server.kill()
         assert "Left out the column 'grade'" in server.stderr.read()
+    assert labels == ["", "Row 3 below the file's header"]
     assert "loans.csv" in layout
     assert "income" in layout
     assert "grade" not in layout
