@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ilsbench.datasets.loading import check_names
-from ilsbench.scripts.sweep.config import Settings
+from ilsbench.scripts.sweep.config import CATALOGUED, Settings
 
 TASKS = ("embedding", "counterfactual", "images", "label_gain", "peers")
 # Read by the harness, and never passed to a method's class.
@@ -16,6 +16,7 @@ CELL_KEYS = {"n_components": "k", "random_state": "seeds"}
 
 
 def check_settings(settings: Settings) -> None:
+    _check_shapes(settings)
     check_names("tasks", "task", settings["tasks"], TASKS)
     check_names("searches", "search", settings["searches"], settings["search"])
     check_names("peers.methods", "peer", settings["peers"]["methods"], settings["peer"])
@@ -79,6 +80,33 @@ def check_class(where: str, settings: Settings, shipped: Settings) -> None:
     has_defaults = all(parameter.default is not parameter.empty for parameter in parameters)
     if has_defaults and hasattr(made, "_parameter_constraints"):
         made(**words)._validate_params()
+
+
+def _check_shapes(settings: Settings) -> None:
+    """Refuse one value where several belong: a word would be read as a list of its letters."""
+    for group in CATALOGUED:
+        for name, entry in settings[group].items():
+            _check_mapping(f"{group}.{name}", entry)
+    for task in ("counterfactual", "images", "peers"):
+        for name, entry in settings[task]["datasets"].items():
+            _check_mapping(f"{task}.datasets.{name}", entry)
+    for name, entry in settings["peers"]["datasets"].items():
+        check_names(f"peers.datasets.{name}", "setting", entry, ["frozen"])
+        _check_list(f"peers.datasets.{name}.frozen", entry.get("frozen") or [])
+    for name, variants in settings["small"]["variants"].items():
+        _check_list(f"small.variants.{name}", variants or [])
+    for task, key in (("peers", "methods"), ("images", "targets"), ("label_gain", "label_weights")):
+        _check_list(f"{task}.{key}", settings[task][key])
+
+
+def _check_mapping(where: str, value: Any) -> None:
+    if not isinstance(value, dict):
+        raise ValueError(f"{where} takes settings, not {value!r}. Write {where}.SETTING=VALUE.")
+
+
+def _check_list(where: str, value: Any) -> None:
+    if not isinstance(value, list):
+        raise ValueError(f"{where} takes a list. Write {where}=[{value}].")
 
 
 def _check_whole(where: str, values: Iterable[Any], least: int = 1) -> None:

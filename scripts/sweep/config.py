@@ -112,6 +112,8 @@ def _checked(override: Override, base: Settings) -> str:
     if len(path) == 1 and path[0] in CATALOGUED and not isinstance(override.value(), dict):
         plural = {"search": "searches", "peer": "peers.methods"}.get(path[0], f"{path[0]}s")
         raise ValueError(f"{text}: write {plural}=[…] to choose, or {path[0]}.NAME.SETTING=… to change one.")
+    if override.is_delete() and len(path) == 1:
+        raise ValueError(f"{text}: this setting cannot be removed. Give it another value.")
     if override.type != OverrideType.CHANGE:
         check_names(text, "setting", path[:1], [*base, "experiment"])
         return text

@@ -98,6 +98,13 @@ def test_a_setting_changes_the_keys_of_exactly_the_cells_that_it_affects(overrid
         ("k=[]", "no cell"),
         ("k=[2", "Cannot read"),
         ("timeout=soon", "positive number"),
+        ("~timeout", "cannot be removed"),
+        ("peers.methods=greedy", "peers.methods=[greedy]"),
+        ("peers.datasets.credit.frozen=age", "frozen=[age]"),
+        ("+peers.datasets.blobs={froze:[a]}", "choices are: frozen"),
+        ("+small.variants.toy=twin", "small.variants.toy=[twin]"),
+        ("counterfactual.datasets.wine=5", "counterfactual.datasets.wine.SETTING="),
+        ("dataset.blobs=blobs.csv", "dataset.blobs.SETTING="),
         ("datasets=[sonar]", "ILS_DATA_DIR"),
     ],
 )
