@@ -286,6 +286,18 @@ def test_dates_and_missing_values_can_be_typed(page, loans):
     expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(income=np.nan))
 
 
+def test_a_column_of_ones_and_blanks_can_be_set(browser):
+    frame = pd.DataFrame({"ticked": [np.nan, 1] * 10, "x": range(20)})
+
+    def model(rows):
+        return rows["ticked"].notna() * 0.7 + 0.1
+
+    with serve(model, frame) as server, visit(browser, server) as page:
+        value(page, "ticked").fill("1")
+        page.keyboard.press("Enter")
+        expect(page.locator("#prediction strong")).to_contain_text("class 1: 80.0%")
+
+
 def test_two_tabs_share_nothing(browser, server, loans):
     context = browser.new_context()
     with visit(browser, server, context=context) as first:

@@ -55,7 +55,9 @@ ILS.controls = (() => {
       const share = (expected - min) / (max - min);
       track.append(html("span", { class: "e", style: `--at:${share}`, title: `Expected: ${column.expectedText}` }, "e"));
     }
-    slider.disabled = box.disabled = low === high;
+    slider.disabled = low === high;
+    // A column of ones and blanks has no range, but can still be set or emptied.
+    box.disabled = slider.disabled && !(column.hasMissing && expected !== null);
 
     function show(code, text) {
       if (!isHeld || document.activeElement !== slider) slider.value = code ?? expected ?? low;
