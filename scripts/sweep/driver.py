@@ -4,7 +4,7 @@ import hashlib
 import re
 import sys
 from collections import Counter, defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tqdm import tqdm
@@ -56,10 +56,7 @@ class Driver:
 
     def _run_jobs(self, output: Path, planned: list[tuple[Job, list[Work]]]) -> None:
         folders = [output / _folder_name(job) if self.multirun else output for job, _ in planned]
-        known: dict[str, Record] = {}
-        for folder in {output, *folders, *records.multirun_jobs(output)}:
-            known |= {key: last for key, last in records.latest_records(folder).items() if not last.failed}
-
+        known = _finished_records(output, folders)
         for folder, (job, works) in zip(folders, planned, strict=True):
             folder.mkdir(exist_ok=True)
             command = command_text([*self.flags, *job.overrides])
@@ -133,6 +130,20 @@ class Driver:
         if self.executor is not None:
             self.executor.close()
             self.executor = None
+
+
+def _finished_records(output: Path, folders: list[Path]) -> dict[str, Record]:
+    """Return the records of the last command and of the jobs' own folders, which prevail."""
+    earlier = [output]
+    # A damaged index is about to be written again.
+    with suppress(ValueError):
+        earlier += records.multirun_jobs(output)
+    return {
+        key: record
+        for folder in [*earlier, *folders]
+        for key, record in records.latest_records(folder).items()
+        if not record.failed
+    }
 
 
 def _folder_name(job: Job) -> str:

@@ -2,7 +2,7 @@ from itertools import combinations
 
 from sweep.sweeping import scores
 
-from ilsbench.scripts.records import is_run, multirun_jobs, read_run
+from ilsbench.scripts.records import MULTIRUN, is_run, multirun_jobs, read_run
 
 
 def overlap(first, second):
@@ -43,3 +43,11 @@ def test_the_jobs_of_a_multirun_have_their_own_folders_and_share_equal_cells(lab
     assert is_run(lab.output)
     assert multirun_jobs(lab.output) == []
     assert len(lab.started()) == 3
+
+
+def test_the_same_command_rewrites_a_damaged_index(lab):
+    command = ("-m", "k=2", "method.toy.scale=1,3")
+    assert lab.run(*command) == 0
+    (lab.output / MULTIRUN).write_text("<<<<<<< HEAD")
+    assert lab.run(*command) == 0
+    assert len(multirun_jobs(lab.output)) == len(lab.started()) == 2
