@@ -105,6 +105,7 @@ class ILSClassifier(
         del features
 
         self.target_name_ = getattr(y, "name", None)
+        self.missing_texts_: list[str] = []  # `ils fit --missing` sets it, for later files
         self.input_names_ = frame.columns.tolist()
         self.adopt(encoder, space, classes, Geometry(encoder, space).place(codes), labels)
 

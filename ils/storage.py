@@ -71,6 +71,7 @@ def save(model: "ILSClassifier", path: str | os.PathLike[str]) -> None:
             {at.name: getattr(column, at.name) for at in fields(Column)} for column in model.encoder_.columns_
         ],
         "ignored": model.encoder_.ignored_,
+        "missing_texts": model.missing_texts_,
         "space": {"sigma_": space.sigma_, "n_iter_": space.n_iter_},
     }
     text = json.dumps({"format": FORMAT} | {name: _to_json(value) for name, value in header.items()})
@@ -123,6 +124,7 @@ def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "ILSClassif
     model = ILSClassifier(**settings)
     for name in _FITTED:
         setattr(model, name, header["fitted"][name])
+    model.missing_texts_ = header.get("missing_texts", [])
     encoder = TableEncoder(model.scaling, model.one_hot_groups, model.ignore)
     encoder.adopt([Column(**facts) for facts in header["columns"]]).ignored_ = header["ignored"]
     space = ILS(model.n_components_, sigma=model.sigma, label_weight=model.label_weight_)

@@ -42,4 +42,5 @@ def read_inputs(args: argparse.Namespace) -> tuple[ILSClassifier, Rows]:
         from ilsbench.datasets.files import read_rows
 
         model = load(args.model)
-        return model, read_rows(args.rows, model.encoder_.columns_, **file_options(args))
+        options = file_options(args) | {"missing": [*model.missing_texts_, *(args.missing or ())]}
+        return model, read_rows(args.rows, model.encoder_.columns_, **options)

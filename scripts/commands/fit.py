@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> None:
 
         # The reader has left out what it should, and the user's flags have had the last word.
         model = ILSClassifier(n_components=args.k or "auto", ignore=[], random_state=args.seed)
-        model.fit(table.features, table.target).save(out)
+        model.fit(table.features, table.target).missing_texts_ = args.missing or []
+        model.save(out)
     show([*_columns(model, table), "", *_scores(model, table), "", f"Saved {out}. {CONTENTS}"])
 
 

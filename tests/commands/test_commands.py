@@ -326,3 +326,14 @@ def test_a_model_from_python_on_an_array_and_without_probabilities(tmp_path, com
     assert [row["prediction"] for row in json.loads(succeeds(*inputs, "--format", "json"))] == [0, 1, 2]
     assert read(io.StringIO(succeeds(*inputs, "--format", "csv")))["prediction"].tolist() == [0, 1, 2]
     assert succeeds(*inputs).startswith("Row 1: ")
+
+
+def test_a_model_remembers_which_text_means_no_value(tmp_path):
+    balance = np.r_[np.full(40, -999.0), np.linspace(-900, 900, 120)]
+    outcome = np.where(balance == -999, "unknown", np.where(balance > 0, "high", "low"))
+    pd.DataFrame({"balance": balance, "outcome": outcome}).to_csv(tmp_path / "train.csv", index=False)
+    (tmp_path / "rows.csv").write_text("id,balance\na,-999\nb,-890\nc,none given\n")
+    model = tmp_path / "model.ils"
+    succeeds("fit", tmp_path / "train.csv", "--target", "outcome", "--missing=-999", "--out", model)
+    out = succeeds("predict", model, tmp_path / "rows.csv", "--missing", "none given", "--format", "csv")
+    assert read(io.StringIO(out))["prediction"].tolist() == ["unknown", "low", "unknown"]
