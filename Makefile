@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 HARNESS := baselines conf datasets metrics scripts
 
-.PHONY: install demo reproduce figures explore bench test lint check-install
+.PHONY: install demo reproduce figures causes explore bench test lint check-install
 
 install: $(INSTALLED)
 
@@ -21,6 +21,9 @@ reproduce: install
 
 figures: install
 	$(BIN)/ils report results
+
+causes: install
+	$(BIN)/python -m ilsbench.scripts.causes $(ARGS)
 
 explore: install
 	$(BIN)/ils explore titanic $(ARGS)

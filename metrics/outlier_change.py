@@ -9,11 +9,15 @@ N_NEIGHBOURS = 20
 THRESHOLD = 1.5
 
 
-def outliers(graph: Graph) -> np.ndarray:
-    """Which rows the Local Outlier Factor (Breunig et al. 2000) marks."""
+def outlier_factors(graph: Graph) -> np.ndarray:
+    """Each row's Local Outlier Factor (Breunig et al. 2000)."""
     indices, distances = graph.first(N_NEIGHBOURS)
     density = 1 / (np.maximum(distances, distances[indices, -1]).mean(axis=1) + 1e-10)
-    return density[indices].mean(axis=1) / density > THRESHOLD
+    return density[indices].mean(axis=1) / density
+
+
+def outliers(graph: Graph) -> np.ndarray:
+    return outlier_factors(graph) > THRESHOLD
 
 
 def outlier_change(input_graph: Graph, latent_graph: Graph) -> float:

@@ -1,0 +1,1 @@
+"""Checks of why some of our values are far from the published ones."""

@@ -1,0 +1,54 @@
+"""Table 2: what its outlier column measures, and ILS's triplet accuracy on madelon."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ils import ILS
+from ilsbench.metrics.neighbours import neighbour_graph
+from ilsbench.metrics.outlier_change import N_NEIGHBOURS, outlier_factors, outliers
+from ilsbench.metrics.triplet_accuracy import triplet_accuracy
+from ilsbench.scripts.causes.check import SMALL, Check, Setup
+from ilsbench.scripts.report import published
+from ilsbench.scripts.report.names import METHODS
+
+TEST_SHARE = 0.33
+
+
+def whole_counts(setup: Setup) -> Iterator[Check]:
+    """A share of n rows is a whole number over n, which on a small dataset is unlikely to be chance."""
+    sizes = {name: int(published.text(name, "", "rows")) for name in SMALL}
+    training = {name: rows - math.ceil(TEST_SHARE * rows) for name, rows in sizes.items()}
+    for method in ("ils", "vae", "pca", "umap", "trimap"):
+        shares = [(float(published.text(name, method, "outlier_change")), n) for name, n in training.items()]
+        whole = sum(round(round(share * rows) / rows, 4) == share for share, rows in shares)
+        what = f"{METHODS[method]}: published outlier changes that are a whole count of the training rows"
+        yield Check(what, f"{whole} of {len(shares)}")
+
+
+def outlier_measures(setup: Setup) -> Iterator[Check]:
+    """The paper's text counts changed labels, and the authors' code averages squared changes of factor."""
+    for name, method, k in (("adult", "pca", 30), ("madelon", "trimap", 10), ("anneal", "trimap", 10)):
+        space = setup.space(name)
+        (latent,) = setup.embeddings(space, method, [k])
+        graphs = space.graph, neighbour_graph(latent, N_NEIGHBOURS)
+        before, after = (outliers(graph).mean() for graph in graphs)
+        squared = np.square(np.subtract(*map(outlier_factors, graphs))).mean()
+        yield Check(
+            f"Outliers in {name}, then after {METHODS[method]} at k = {k}",
+            f"{before:.3f}, then {after:.3f} of the rows; mean squared change of factor {squared:.2f}",
+            published.text(name, method, "outlier_change"),
+        )
+
+
+def madelon_convergence(setup: Setup) -> Iterator[Check]:
+    space, k = setup.space("madelon"), max(published.K)
+    for title, model in (("default", ILS(k)), ("run to convergence", ILS(k, tol=1e-6, max_iter=200))):
+        training = triplet_accuracy(space.order, model.fit_transform(space.train), space.triplets)
+        held_out = triplet_accuracy(space.test_order, model.transform(space.test), space.test_triplets)
+        yield Check(
+            f"Triplet accuracy of ILS on madelon, k = {k}, {title}",
+            f"{training:.4f}; held out {held_out:.4f}",
+            published.text("madelon", "ils", "triplet_accuracy"),
+        )
