@@ -98,7 +98,10 @@ def load_table(config: dict[str, Any]) -> Table:
     features = features.drop(columns=[*dropped, *config.get("drop_if_present", [])], errors="ignore")
     if config.get("view"):
         check_names(where, "view", [config["view"]], VIEWS)
-        features, labels = VIEWS[config["view"]](features, labels)
+        try:
+            features, labels = VIEWS[config["view"]](features, labels)
+        except KeyError as column:
+            raise ValueError(f"{where}: the view {config['view']} needs the column {column}.") from None
 
     _check_labels(labels, where)
     shape = tuple(config["image_shape"]) if config.get("image_shape") else None

@@ -9,7 +9,7 @@ import numpy as np
 from ilsbench.datasets.loading import Split, load_split
 from ilsbench.scripts.experiments.embedding import InputSpace, make_method
 from ilsbench.scripts.sweep.config import compose_jobs
-from ilsbench.scripts.sweep.plan import _for_data
+from ilsbench.scripts.sweep.plan import for_data
 
 SMALL = ("credit", "clean1", "madelon", "sonar", "soybean", "anneal")
 SEED = 0
@@ -36,7 +36,7 @@ class Setup:
 
     def embeddings(self, space: InputSpace, method: str, dimensions: Sequence[int]) -> Iterator[np.ndarray]:
         """A table's training rows at each k, as the run embeds them."""
-        settings = _for_data(self.settings["method"][method], is_images=False)
+        settings = for_data(self.settings["method"][method], is_images=False)
         for k in dimensions:
             model = make_method(settings, k, SEED)
             latent = model.fit_transform(space.train.copy(), *space.prepared(model, settings))

@@ -12,14 +12,14 @@ from ilsbench.scripts.causes.check import SEED, Check, Setup
 from ilsbench.scripts.experiments.searching import Subject
 from ilsbench.scripts.experiments.sharing import first_rows
 from ilsbench.scripts.report import published
-from ilsbench.scripts.sweep.plan import _for_data
+from ilsbench.scripts.sweep.plan import for_data
 
 
 class Attempt:
     """One cell of Table 5, with its rows kept. These datasets have two classes."""
 
     def __init__(self, setup: Setup, dataset: str, search: str) -> None:
-        task, settings = setup.settings["counterfactual"], _for_data(setup.settings["search"][search], False)
+        task, settings = setup.settings["counterfactual"], for_data(setup.settings["search"][search], False)
         entry = task["datasets"][dataset]
         split = setup.split(dataset, view=entry.get("view"))
         self.subject = Subject(split, entry["k"], KNN(entry["neighbours"]), SEED)

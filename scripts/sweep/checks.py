@@ -87,6 +87,8 @@ def _check_shapes(settings: Settings) -> None:
     for group in CATALOGUED:
         for name, entry in settings[group].items():
             _check_mapping(f"{group}.{name}", entry)
+            _check_mapping(f"{group}.{name}.for_images", entry.get("for_images") or {})
+            _check_whole(f"{group}.{name}.image_shape", entry.get("image_shape") or [])
     for task in ("counterfactual", "images", "peers"):
         for name, entry in settings[task]["datasets"].items():
             _check_mapping(f"{task}.datasets.{name}", entry)
@@ -95,6 +97,11 @@ def _check_shapes(settings: Settings) -> None:
         _check_list(f"peers.datasets.{name}.frozen", entry.get("frozen") or [])
     for name, variants in settings["small"]["variants"].items():
         _check_list(f"small.variants.{name}", variants or [])
+        for variant in variants or []:
+            if not isinstance(variant, str | dict):
+                raise ValueError(
+                    f"small.variants.{name} takes names of methods, or settings, not {variant!r}."
+                )
     for task, key in (("peers", "methods"), ("images", "targets"), ("label_gain", "label_weights")):
         _check_list(f"{task}.{key}", settings[task][key])
 

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ils.extras import require
 from ilsbench.scripts import records
+from ilsbench.scripts.commands.terminal import printable
 from ilsbench.scripts.records import Record
 from ilsbench.scripts.sweep.config import Job, Settings
 from ilsbench.scripts.sweep.dispatch import Executor, dispatch
@@ -104,10 +105,10 @@ class Driver:
         print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()), file=sys.stderr)
 
     def _note(self, record: Record, known: dict[str, Record], bar: tqdm) -> None:
-        bar.set_postfix_str(record.label, refresh=False)
+        bar.set_postfix_str(printable(record.label), refresh=False)
         if record.failed:
             self.failures.append(record)
-            bar.write(f"{record.outcome}: {record.label}: {record.message}", file=sys.stderr)
+            bar.write(printable(f"{record.outcome}: {record.label}: {record.message}"), file=sys.stderr)
         else:
             known[record.key] = record
             self.computed.add(record.key)

@@ -149,8 +149,8 @@ class Planner:
         """Return a method's settings on this dataset, and how they differ from its YAML file."""
         is_images = self._survey(dataset).image_shape is not None
         given = self.settings[group][name]
-        in_file = _for_data(self.job.catalogue[group].get(name, given), is_images)
-        settings = _for_data(given, is_images) | (changes or {})
+        in_file = for_data(self.job.catalogue[group].get(name, given), is_images)
+        settings = for_data(given, is_images) | (changes or {})
         check_class(f"{group}.{name}", settings, in_file if is_shipped(group, name) else {})
         return settings, list(_differences(settings, in_file))
 
@@ -190,7 +190,7 @@ def _survey(dataset: Settings) -> Survey:
     return Survey(rows, columns, table.checksum(), table.test_share, table.image_shape)
 
 
-def _for_data(settings: Settings, is_images: bool) -> Settings:
+def for_data(settings: Settings, is_images: bool) -> Settings:
     plain = {key: value for key, value in settings.items() if key != "for_images"}
     return plain | (settings.get("for_images") or {}) if is_images else plain
 

@@ -105,6 +105,10 @@ def test_a_setting_changes_the_keys_of_exactly_the_cells_that_it_affects(overrid
         ("+small.variants.toy=twin", "small.variants.toy=[twin]"),
         ("counterfactual.datasets.wine=5", "counterfactual.datasets.wine.SETTING="),
         ("dataset.blobs=blobs.csv", "dataset.blobs.SETTING="),
+        ("+dataset.blobs.image_shape=5", "image_shape takes whole numbers"),
+        ("+dataset.blobs.view=adult_seven_columns", "needs the column 'age'"),
+        ("+method.ils.for_images=3", "for_images.SETTING="),
+        ("+small.variants.toy=[3]", "names of methods, or settings"),
         ("datasets=[sonar]", "ILS_DATA_DIR"),
     ],
 )
