@@ -10,7 +10,7 @@ from ils.spreadsheet import csv_text
 from ilsbench.scripts.records import is_run, multirun_jobs, read_run
 from ilsbench.scripts.report import counterfactual_figures, counterfactual_tables, jobs, page, space_tables
 from ilsbench.scripts.report.canvas import Picture, house_style
-from ilsbench.scripts.report.coverage import notices, provenance_table, unfinished_table
+from ilsbench.scripts.report.coverage import cost_table, notices, provenance_table, unfinished_table
 from ilsbench.scripts.report.curves import method_curves
 from ilsbench.scripts.report.differences import differences_table
 from ilsbench.scripts.report.exports import exports
@@ -32,6 +32,7 @@ _TABLES = (
     counterfactual_tables.searches_table,
     counterfactual_tables.peers_table,
     unfinished_table,
+    cost_table,
     provenance_table,
 )
 

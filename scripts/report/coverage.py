@@ -1,7 +1,8 @@
 """What a run covers, and where it falls short of its plan or of the paper."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ilsbench.scripts.records import Cell
@@ -79,6 +80,26 @@ def provenance_table(results: Results) -> Table:
         if facts
     ]
     return Table("provenance", "What computed the records", panels)
+
+
+def cost_table(results: Results) -> Table:
+    """Where the run's time went, dearest first."""
+    seconds = defaultdict(list)
+    for record in results.records:
+        seconds[record.task, entrant_of(record).name].append(record.seconds)
+
+    def row(keys: Sequence[str], times: list[float]) -> Row:
+        minutes = math.fsum(times) / 60
+        return Row(keys, [count_entry(len(times)), Entry(f"{minutes:,.1f}", minutes)])
+
+    rows = [row(*group) for group in sorted(seconds.items(), key=lambda group: -math.fsum(group[1]))]
+    total = row(["all", ""], [record.seconds for record in results.records])
+    note = (
+        "The cells' wall times, added up: with the scores, and without loading and compiling. Cells run side "
+        "by side, so the run itself is shorter. Other work on the machine makes them longer."
+    )
+    panel = Panel("", ["Task", "Method"], ["Cells", "Minutes"], rows, [total])
+    return Table("cost", "What the run cost", [panel], [note])
 
 
 def _grouped(cells: Iterable[tuple[Cell, str]]) -> list[Row]:

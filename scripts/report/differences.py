@@ -23,10 +23,11 @@ def differences_table(results: Results) -> Table:
         f"A share is listed if it is more than {LARGE_GAP} from the published value, and d_dist, d_count or "
         f"impl if it is off by a factor above {LARGE_RATIO}, with our settings or with the paper's. TriMap "
         "is compared over k≤10. Times are not compared: the paper gives no unit or hardware.",
-        "Known differences of method: our VAE is trained until it converges; the authors' code computes "
-        "another outlier measure than their text; the paper does not specify its NN; the authors' script "
-        "cannot report a failure for ILS or GD; and their adult has ordinal education and occupation and a "
-        "subset of the rows, so distances on it are in other units.",
+        "The main causes, tested in docs/findings.md: the paper's KNN and SVM columns seem to be exchanged, "
+        "and its code scores both otherwise than its text; our VAE is trained until it converges; the paper "
+        "has all of cover; its outlier figures for TriMap seem to be of another measure; the authors' script "
+        "cannot report a failure for ILS or GD; and their time limit leaves Growing Spheres only the nearest "
+        "answers. We found none for the outliers on adult.",
     ]
     return Table(
         "differences", "Large differences from the published values", [p for p in panels if p.rows], notes

@@ -38,14 +38,18 @@ def quality_table(results: Results) -> Table:
         *_reading_notes(results),
         "The paper scores the training rows. The held-out score takes the test rows, for methods with a "
         "cheap transform. Outlier change is the share of rows whose LOF label changes, as the paper's text "
-        "defines it; the authors' code computes a mean squared difference of factors.",
+        "defines it. Its figures for TriMap seem to be of another measure.",
     ]
     return Table("table2", "Table 2. Quality of the space", panels, notes)
 
 
 def accuracy_table(results: Results) -> Table:
     panels = contests(results.scores["embedding"], ACCURACIES, show_k=True)
-    notes = [*_reading_notes(results), "Each accuracy is over five folds of the embedded training rows."]
+    notes = [
+        *_reading_notes(results),
+        "Each accuracy is over five folds of the embedded training rows. The paper's values stand under its "
+        "own headings, though its KNN and SVM columns seem to be exchanged.",
+    ]
     return Table("table3", "Table 3. Accuracy in the space", panels, notes)
 
 

@@ -11,7 +11,7 @@ from report.generated import every_task, published_records, record, results_of
 from ils.spreadsheet import csv_text
 from ilsbench.scripts.records import Cell
 from ilsbench.scripts.report import counterfactual_tables, formats, space_tables
-from ilsbench.scripts.report.coverage import is_reduced, notices, unfinished_table
+from ilsbench.scripts.report.coverage import cost_table, is_reduced, notices, unfinished_table
 from ilsbench.scripts.report.exports import exports
 from ilsbench.scripts.report.table import Entry, Panel, Row, Table
 
@@ -231,3 +231,15 @@ def test_the_latex_compiles(tmp_path):
         capture_output=True,
     )
     assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_the_cost_adds_up_each_methods_cells_dearest_first():
+    times = [("pca", 2, 6.0), ("umap", 2, 90.0), ("umap", 3, 120.0)]
+    records = [record("adult", method, k=k, seconds=seconds) for method, k, seconds in times]
+    (panel,) = cost_table(results_of(records)).panels
+    lines = [[*row.keys, *(entry.text for entry in row.entries)] for row in (*panel.rows, *panel.totals)]
+    assert lines == [
+        ["embedding", "UMAP", "2", "3.5"],
+        ["embedding", "PCA", "1", "0.1"],
+        ["all", "", "3", "3.6"],
+    ]
