@@ -10,7 +10,7 @@ import pytest
 from sweep.sweeping import TESTS
 
 from ilsbench.scripts import reproduce
-from ilsbench.scripts.records import PLAN, RECORDS, is_run, read_run
+from ilsbench.scripts.records import PLAN, RECORDS, read_run
 from ilsbench.scripts.report.build import build_report
 
 PUBLISHED = TESTS.parent / "results" / "published"
@@ -57,7 +57,27 @@ def test_reading_records_and_asking_for_help_import_nothing_heavy():
     assert not {"numpy", "hydra", "torch"} & set(modules.split())
 
 
-@pytest.mark.skipif(not is_run(PUBLISHED), reason="there is no published run")
+def test_the_published_run_is_whole():
+    run = read_run(PUBLISHED)
+    assert run.experiment == "paper"
+    assert not run.missing
+    assert not [record.label for record in run.records if record.failed]
+
+
+def test_the_published_tables_are_those_of_its_records(tmp_path, monkeypatch):
+    monkeypatch.setenv("ILS_DATA_DIR", str(tmp_path / "no data"))
+    for name in (PLAN, RECORDS):
+        shutil.copy(PUBLISHED / name, tmp_path)
+    build_report(tmp_path)
+    kept = [*PUBLISHED.glob("*.csv"), *PUBLISHED.glob("tables/*"), PUBLISHED / "report-files.txt"]
+    stale = [
+        path.name
+        for path in kept
+        if path.read_bytes() != (tmp_path / path.relative_to(PUBLISHED)).read_bytes()
+    ]
+    assert not stale, "Run `make figures`."
+
+
 def test_small_cells_of_the_published_run_are_reproduced(data_dir, tmp_path):
     published = {record.key: record for record in read_run(PUBLISHED).records}
     grid = ["experiment=quick", "tasks=embedding", "datasets=[sonar,credit]", "methods=[pca,ils]", "k=[2,10]"]
