@@ -11,6 +11,7 @@ PARTS = {
     for part in (
         spaces.whole_counts,
         spaces.outlier_measures,
+        spaces.sigma_of_the_code,
         spaces.madelon_convergence,
         searches.failures,
         searches.rounded_categories,

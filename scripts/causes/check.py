@@ -35,7 +35,7 @@ class Setup:
         return InputSpace(self.split(name, max_rows), SEED)
 
     def embeddings(self, space: InputSpace, method: str, dimensions: Sequence[int]) -> Iterator[np.ndarray]:
-        """A table's training rows at each k, as the run embeds them."""
+        """The training rows at each k, embedded with the method's settings for tables."""
         settings = for_data(self.settings["method"][method], is_images=False)
         for k in dimensions:
             model = make_method(settings, k, SEED)

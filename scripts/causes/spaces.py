@@ -1,4 +1,4 @@
-"""Table 2: what its outlier column measures, and ILS's triplet accuracy on madelon."""
+"""Table 2: what its outlier column measures, and ILS's triplet accuracy."""
 
 import math
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ import numpy as np
 from ils import ILS
 from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.outlier_change import N_NEIGHBOURS, outlier_factors, outliers
-from ilsbench.metrics.triplet_accuracy import triplet_accuracy
-from ilsbench.scripts.causes.check import SMALL, Check, Setup
+from ilsbench.metrics.triplet_accuracy import sample_triplets, triplet_accuracy, triplet_order
+from ilsbench.scripts.causes.check import SEED, SMALL, Check, Setup
+from ilsbench.scripts.experiments.sharing import fit_encoder
 from ilsbench.scripts.report import published
 from ilsbench.scripts.report.names import METHODS
 
@@ -29,17 +30,29 @@ def whole_counts(setup: Setup) -> Iterator[Check]:
 
 def outlier_measures(setup: Setup) -> Iterator[Check]:
     """The paper's text counts changed labels, and the authors' code averages squared changes of factor."""
-    for name, method, k in (("adult", "pca", 30), ("madelon", "trimap", 10), ("anneal", "trimap", 10)):
-        space = setup.space(name)
+    for name, method in (("adult", "pca"), ("fashion", "pca"), ("madelon", "trimap"), ("anneal", "trimap")):
+        space, k = setup.space(name), max(k for k in published.K if k <= published.max_k(method))
         (latent,) = setup.embeddings(space, method, [k])
         graphs = space.graph, neighbour_graph(latent, N_NEIGHBOURS)
-        before, after = (outliers(graph).mean() for graph in graphs)
+        before, after = map(outliers, graphs)
         squared = np.square(np.subtract(*map(outlier_factors, graphs))).mean()
         yield Check(
-            f"Outliers in {name}, then after {METHODS[method]} at k = {k}",
-            f"{before:.3f}, then {after:.3f} of the rows; mean squared change of factor {squared:.2f}",
+            f"Outliers in {name} after {METHODS[method]} at k = {k}",
+            f"{before.mean():.4f} of the rows before, {np.mean(before & ~after):.4f} lost and "
+            f"{np.mean(after & ~before):.4f} new; mean squared change of factor {squared:.4f}",
             published.text(name, method, "outlier_change"),
         )
+
+
+def sigma_of_the_code(setup: Setup) -> Iterator[Check]:
+    """The paper's text has a σ of 1, and the authors' code of 5."""
+    for name in ("isolet", "mnist", "fashion"):
+        split = setup.split(name)
+        rows = fit_encoder(split).transform(split.train)
+        triplets, model = sample_triplets(len(rows), SEED), ILS(max(published.K), sigma=5)
+        kept = triplet_accuracy(triplet_order(rows, triplets), model.fit_transform(rows), triplets)
+        what = f"Triplet accuracy of ILS on {name}, k = {model.n_components}, σ = {model.sigma}"
+        yield Check(what, f"{kept:.4f}", published.text(name, "ils", "triplet_accuracy"))
 
 
 def madelon_convergence(setup: Setup) -> Iterator[Check]:
