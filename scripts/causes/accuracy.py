@@ -13,6 +13,7 @@ from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.nn_accuracy import nn_accuracy
 from ilsbench.scripts.causes.check import SEED, SMALL, Check, Setup
 from ilsbench.scripts.report import published
+from ilsbench.scripts.report.differences import LARGE_GAP
 
 VOTERS = (1, 2, 3, 4, 5, 10, 15, 20)
 # The paper's methods, and those of ours that have its settings.
@@ -49,10 +50,11 @@ def exchanged_columns(setup: Setup) -> Iterator[Check]:
             ours.append(np.max(scores, axis=0))
             printed.append([published.value(name, method, f"{kind}_accuracy") for kind in ("knn", "svm")])
         columns = np.array(printed, dtype=float)
-        as_printed, exchanged = (np.abs(np.array(ours) - each).mean() for each in (columns, columns[:, ::-1]))
+        gaps = [np.abs(np.array(ours) - each) for each in (columns, columns[:, ::-1])]
+        as_printed, exchanged = (f"{gap.mean():.3f} ({np.sum(gap > LARGE_GAP)} large)" for gap in gaps)
         yield Check(
             f"{stand_in} on the six small datasets: mean distance from Table 3's KNN and SVM columns",
-            f"as printed {as_printed:.3f}, exchanged {exchanged:.3f}",
+            f"as printed {as_printed}, exchanged {exchanged}",
         )
 
 

@@ -15,6 +15,13 @@ from ilsbench.scripts.report import published
 from ilsbench.scripts.report.names import METHODS
 
 TEST_SHARE = 0.33
+OUTLIER_CASES = (
+    ("adult", "pca"),
+    ("adult", "umap"),
+    ("fashion", "pca"),
+    ("madelon", "trimap"),
+    ("anneal", "trimap"),
+)
 
 
 def whole_counts(setup: Setup) -> Iterator[Check]:
@@ -23,14 +30,15 @@ def whole_counts(setup: Setup) -> Iterator[Check]:
     training = {name: rows - math.ceil(TEST_SHARE * rows) for name, rows in sizes.items()}
     for method in ("ils", "vae", "pca", "umap", "trimap"):
         shares = [(float(published.text(name, method, "outlier_change")), n) for name, n in training.items()]
+        shares = [(share, rows) for share, rows in shares if share]
         whole = sum(round(round(share * rows) / rows, 4) == share for share, rows in shares)
-        what = f"{METHODS[method]}: published outlier changes that are a whole count of the training rows"
+        what = f"{METHODS[method]}: published outlier changes above 0 that are a whole count of rows"
         yield Check(what, f"{whole} of {len(shares)}")
 
 
 def outlier_measures(setup: Setup) -> Iterator[Check]:
     """The paper's text counts changed labels, and the authors' code averages squared changes of factor."""
-    for name, method in (("adult", "pca"), ("fashion", "pca"), ("madelon", "trimap"), ("anneal", "trimap")):
+    for name, method in OUTLIER_CASES:
         space, k = setup.space(name), max(k for k in published.K if k <= published.max_k(method))
         (latent,) = setup.embeddings(space, method, [k])
         graphs = space.graph, neighbour_graph(latent, N_NEIGHBOURS)

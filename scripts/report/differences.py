@@ -27,7 +27,7 @@ def differences_table(results: Results) -> Table:
         "and its code scores both otherwise than its text; our VAE is trained until it converges; the paper "
         "has all of cover; its outlier figures for TriMap seem to be of another measure; the authors' script "
         "cannot report a failure for ILS or GD; and their time limit leaves Growing Spheres only the nearest "
-        "answers. We found none for the outliers on adult.",
+        "answers. The others are unexplained, or only in part.",
     ]
     return Table(
         "differences", "Large differences from the published values", [p for p in panels if p.rows], notes
