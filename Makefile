@@ -22,8 +22,9 @@ reproduce: install
 figures: install
 	$(BIN)/ils report results
 
+# One thread, as each cell has, so that the figures repeat.
 causes: install
-	$(BIN)/python -m ilsbench.scripts.causes $(ARGS)
+	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/python -m ilsbench.scripts.causes $(ARGS)
 
 explore: install
 	$(BIN)/ils explore titanic $(ARGS)
