@@ -1,5 +1,7 @@
 """A real scheduler and two worker processes, all on loopback."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 from sweep.sweeping import is_alive, scores, wait_for
@@ -27,9 +29,15 @@ def test_a_cluster_survives_a_killed_worker_a_crash_and_a_killed_driver(lab, clu
 
     def hanging_child():
         for _, k, _, child, worker in lab.started():
-            if k == 3 and psutil.pid_exists(child) and len(psutil.Process(child).children()) == 2:
-                return psutil.Process(child), psutil.Process(worker)
+            with suppress(psutil.NoSuchProcess):  # the child that crashes can go at any moment
+                if k == 3 and len(psutil.Process(child).children()) == 2:
+                    return psutil.Process(child), psutil.Process(worker)
         return None
+
+    def is_running(pid):
+        with suppress(psutil.NoSuchProcess):
+            return is_alive(psutil.Process(pid))
+        return False
 
     driver = lab.start(*on_dask, *grid, "methods=toy")
     child, _ = wait_for(hanging_child)
@@ -43,11 +51,7 @@ def test_a_cluster_survives_a_killed_worker_a_crash_and_a_killed_driver(lab, clu
     lab.cure()
     worker.kill()
     assert driver.wait(timeout=120) == 1
-    wait_for(
-        lambda: (
-            not any(psutil.pid_exists(pid) and is_alive(psutil.Process(pid)) for *_, pid, _ in lab.started())
-        )
-    )
+    wait_for(lambda: not any(is_running(pid) for *_, pid, _ in lab.started()))
     assert [(record.method, record.k) for record in lab.records() if record.failed] == [("twin", 3)]
     assert len({worker for *_, worker in lab.started()}) >= 2
 
