@@ -6,20 +6,17 @@ import numpy as np
 import pandas as pd
 
 from ils import ILSClassifier
-from ils.neighbours import KNN
 from ilsbench.scripts.bench.row_by_row import RowByRow, share_of_equal_answers
-from ilsbench.scripts.bench.timing import Line, compared, settings, split, timed
-from ilsbench.scripts.experiments.searching import Subject
+from ilsbench.scripts.bench.timing import Line, compared, timed
+from ilsbench.scripts.paper_setup import DEFAULTS
 
 ROWS = 1000
 
 
 def table_5_model(name: str) -> tuple[ILSClassifier, pd.DataFrame]:
     """The classifier of Table 5, and 1,000 test rows, repeated where there are fewer."""
-    entry = settings()["counterfactual"]["datasets"][name]
-    data = split(name, view=entry.get("view"))
-    model = Subject(data, entry["k"], KNN(entry["neighbours"]), 0).model
-    return model, data.test.iloc[np.arange(ROWS) % len(data.test)]
+    subject, data = DEFAULTS.table_5_subject(name)
+    return subject.model, data.test.iloc[np.arange(ROWS) % len(data.test)]
 
 
 def paper_search(quick: bool) -> Iterator[Line]:

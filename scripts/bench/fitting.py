@@ -13,7 +13,8 @@ from sklearn.model_selection import cross_val_score
 from ils import ILS, ILSClassifier
 from ilsbench.metrics.triplet_accuracy import sample_triplets, triplet_accuracy, triplet_order
 from ilsbench.scripts.bench.plain_cells import stock_embedding
-from ilsbench.scripts.bench.timing import Line, compared, encoded, settings, split, timed, times
+from ilsbench.scripts.bench.timing import Line, compared, timed, times
+from ilsbench.scripts.paper_setup import DEFAULTS
 
 SMALL = ("sonar", "clean1", "soybean", "anneal", "credit")
 MIDDLE = ("madelon", "clean2", "isolet")
@@ -25,7 +26,7 @@ def solver(quick: bool) -> Iterator[Line]:
     ILS(solver="adam", max_iter=2).fit(np.eye(20))  # torch's optimisers import a great deal on first use
     ratios = []
     for name in SMALL if quick else SMALL + MIDDLE:
-        train, test = encoded(name)
+        train, test = DEFAULTS.encoded(name)
         limit = _MOST_STEPS.get(name)
         ours, fast = timed(partial(ILS().fit, train))
         theirs, slow = timed(partial(ILS(solver="adam", max_iter=limit).fit, train))
@@ -40,7 +41,7 @@ def solver(quick: bool) -> Iterator[Line]:
 
 
 def embeddings(quick: bool) -> Iterator[Line]:
-    train = encoded("mnist", 7000 if quick else None)[0]
+    train = DEFAULTS.encoded("mnist", 7000 if quick else None)[0]
     triplets = sample_triplets(len(train), 0)
     order = triplet_order(train, triplets)
     ours, space = timed(partial(ILS(30).fit, train))
@@ -50,13 +51,13 @@ def embeddings(quick: bool) -> Iterator[Line]:
     note = f"triplets {kept[0]:.4f}; run to convergence {kept[1]:.4f}"
     yield compared(f"{work} PCA", ours, timed(partial(PCA(30).fit, train))[0], note)
     for name, title in (("umap", "UMAP"), ("trimap", "TriMap")):
-        embed = partial(stock_embedding, settings()["method"][name], test=train[:0], k=30, seed=0)
+        embed = partial(stock_embedding, DEFAULTS.settings["method"][name], test=train[:0], k=30, seed=0)
         embed(train[:4500])  # compiles it; UMAP takes another path below 4,096 rows
         yield compared(f"{work} {title}", ours, timed(partial(embed, train))[0])
 
 
 def classifier(quick: bool) -> Iterator[Line]:
-    data = split("adult")
+    data = DEFAULTS.split("adult")
     frame, labels = pd.concat([data.train, data.test]), np.append(data.y_train, data.y_test)
     ours, model = timed(lambda: ILSClassifier().fit(frame, labels))
     theirs, scores = timed(

@@ -1,16 +1,11 @@
-"""What the benchmarks share: a clock, their data and the lines that they print."""
+"""What the benchmarks share: a clock, and the lines that they print."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-
-from ilsbench.datasets.loading import Split, load_split
-from ilsbench.scripts.experiments.sharing import fit_encoder
-from ilsbench.scripts.sweep.config import compose_jobs
 
 T = TypeVar("T")
 _ENOUGH_SECONDS = 1.0
@@ -49,18 +44,3 @@ def times(ratio: float) -> str:
 
 def seconds(value: float) -> str:
     return f"{value * 1e3:.3g} ms" if value < 0.9995 else f"{value:,.1f} s"
-
-
-@cache
-def settings() -> dict[str, Any]:
-    return compose_jobs([])[0].settings
-
-
-def split(name: str, max_rows: int | None = None, **changes: Any) -> Split:
-    return load_split(settings()["dataset"][name] | changes, max_rows)
-
-
-def encoded(name: str, max_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    data = split(name, max_rows)
-    encoder = fit_encoder(data)
-    return encoder.transform(data.train), encoder.transform(data.test)

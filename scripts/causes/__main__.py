@@ -4,7 +4,7 @@ import argparse
 import warnings
 
 from ilsbench.scripts.causes import accuracy, searches, spaces
-from ilsbench.scripts.causes.check import Setup
+from ilsbench.scripts.paper_setup import Setup
 
 PARTS = {
     part.__name__: part

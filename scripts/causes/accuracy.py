@@ -11,13 +11,13 @@ from sklearn.svm import LinearSVC
 from ilsbench.metrics.folds import N_FOLDS
 from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.nn_accuracy import nn_accuracy
-from ilsbench.scripts.causes.check import SEED, SMALL, Check, Setup
+from ilsbench.scripts.causes.check import SMALL, Check
+from ilsbench.scripts.paper_setup import SEED, Setup
 from ilsbench.scripts.report import published
 from ilsbench.scripts.report.differences import LARGE_GAP
+from ilsbench.scripts.report.names import WITH_PAPER_SETTINGS
 
 VOTERS = (1, 2, 3, 4, 5, 10, 15, 20)
-# The paper's methods, and those of ours that have its settings.
-STAND_INS = {"pca": "pca", "ils": "ils_paper", "umap": "umap", "trimap": "trimap", "vae": "vae_paper"}
 
 
 def leave_one_out_accuracy(latent: np.ndarray, labels: np.ndarray) -> float:
@@ -39,8 +39,8 @@ def fixed_width_accuracy(latent: np.ndarray, labels: np.ndarray) -> float:
 
 def exchanged_columns(setup: Setup) -> Iterator[Check]:
     spaces = {name: setup.space(name) for name in SMALL}
-    for method, stand_in in STAND_INS.items():
-        dimensions = [k for k in published.K if k <= published.max_k(method)]
+    for method in ("pca", "ils", "umap", "trimap", "vae"):
+        stand_in, dimensions = WITH_PAPER_SETTINGS.get(method, method), published.dimensions(method)
         ours, printed = [], []
         for name, space in spaces.items():
             scores = [

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ils.neighbours import KNN
 from ilsbench.metrics.changes import changed_columns
 from ilsbench.metrics.decoding import nearest_codes
 from ilsbench.metrics.implausibility import implausibility
-from ilsbench.scripts.causes.check import SEED, Check, Setup
-from ilsbench.scripts.experiments.searching import Subject
+from ilsbench.metrics.success import successes
+from ilsbench.scripts.causes.check import Check
 from ilsbench.scripts.experiments.sharing import first_rows
+from ilsbench.scripts.paper_setup import Setup
 from ilsbench.scripts.report import published
 from ilsbench.scripts.sweep.plan import for_data
 
@@ -19,17 +19,15 @@ class Attempt:
     """One cell of Table 5, with its rows kept. These datasets have two classes."""
 
     def __init__(self, setup: Setup, dataset: str, search: str) -> None:
-        task, settings = setup.settings["counterfactual"], for_data(setup.settings["search"][search], False)
-        entry = task["datasets"][dataset]
-        split = setup.split(dataset, view=entry.get("view"))
-        self.subject = Subject(split, entry["k"], KNN(entry["neighbours"]), SEED)
+        settings = for_data(setup.settings["search"][search], is_images=False)
+        self.subject, split = setup.table_5_subject(dataset)
         self.encoder, self.model = self.subject.encoder, self.subject.latent_model
-        rows = first_rows(split.test, task["max_rows"], settings.get("max_rows"))
+        rows = first_rows(split.test, setup.settings["counterfactual"]["max_rows"], settings.get("max_rows"))
         self.population = self.encoder.transform(split.test)
         self.before = self.population[: len(rows)]
         self.targets = 1 - self.model.predict(self.before)
         self.after = self.subject.search(settings, rows, self.targets)[0]
-        self.found = self.model.predict(self.after) == self.targets
+        self.found = successes(self.model.predict, self.after, self.targets)
 
     def failures(self, aims: np.ndarray) -> str:
         """How many rows fail, and how many of those aim at a latent point outside their target class."""
@@ -71,7 +69,7 @@ def rounded_categories(setup: Setup) -> Iterator[Check]:
         rounded = encoder.encode(nearest_codes(attempt.after[found], encoder, in_range=False))
         changed = changed_columns(attempt.before[found], rounded, encoder)
         continuous = changed[:, ~encoder.gather("has_levels")].sum() / changed.sum()
-        valid = np.mean(attempt.model.predict(rounded) == attempt.targets[found])
+        valid = successes(attempt.model.predict, rounded, attempt.targets[found]).mean()
         yield Check(
             f"{search} on adult, with the answers' categories rounded",
             f"`impl` {implausibility(rounded, attempt.population):.2f}, `d_count` {changed.mean():.2f}; "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from ils import ILS
 from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.outlier_change import N_NEIGHBOURS, outlier_factors, outliers
 from ilsbench.metrics.triplet_accuracy import sample_triplets, triplet_accuracy, triplet_order
-from ilsbench.scripts.causes.check import SEED, SMALL, Check, Setup
-from ilsbench.scripts.experiments.sharing import fit_encoder
+from ilsbench.scripts.causes.check import SMALL, Check
+from ilsbench.scripts.paper_setup import SEED, Setup
 from ilsbench.scripts.report import published
 from ilsbench.scripts.report.names import METHODS
 
@@ -38,8 +39,9 @@ def whole_counts(setup: Setup) -> Iterator[Check]:
 
 def outlier_measures(setup: Setup) -> Iterator[Check]:
     """The paper's text counts changed labels, and the authors' code averages squared changes of factor."""
+    space_of = lru_cache(maxsize=1)(setup.space)
     for name, method in OUTLIER_CASES:
-        space, k = setup.space(name), max(k for k in published.K if k <= published.max_k(method))
+        space, k = space_of(name), max(published.dimensions(method))
         (latent,) = setup.embeddings(space, method, [k])
         graphs = space.graph, neighbour_graph(latent, N_NEIGHBOURS)
         before, after = map(outliers, graphs)
@@ -55,8 +57,7 @@ def outlier_measures(setup: Setup) -> Iterator[Check]:
 def sigma_of_the_code(setup: Setup) -> Iterator[Check]:
     """The paper's text has a σ of 1, and the authors' code of 5."""
     for name in ("isolet", "mnist", "fashion"):
-        split = setup.split(name)
-        rows = fit_encoder(split).transform(split.train)
+        rows = setup.encoded(name)[0]
         triplets, model = sample_triplets(len(rows), SEED), ILS(max(published.K), sigma=5)
         kept = triplet_accuracy(triplet_order(rows, triplets), model.fit_transform(rows), triplets)
         what = f"Triplet accuracy of ILS on {name}, k = {model.n_components}, σ = {model.sigma}"

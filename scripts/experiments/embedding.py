@@ -80,9 +80,8 @@ def warm_up(settings: dict[str, Any]) -> None:
     _warmed.add(target)
 
 
-def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Result:
-    space = _input_space(split, seed)
-    k = check_dimension(k, space.encoder, len(space.train))
+def embed(space: InputSpace, settings: dict[str, Any], k: int, seed: int) -> tuple[Any, np.ndarray, float]:
+    """The fitted method, its embedding of the training rows, and the seconds that the fit took."""
     method = make_method(settings, k, seed)
     prepared = space.prepared(method, settings)
     rows = space.train.copy()  # a method may write to its input, and the next cell needs it too
@@ -93,6 +92,13 @@ def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Res
         raise ValueError(f"{settings['_target_']} gave an array of {latent.shape}, not {(len(rows), k)}.")
     if not np.isfinite(latent).all():
         raise ValueError(f"{settings['_target_']} gave an embedding with NaN or infinite values.")
+    return method, latent, fit_seconds
+
+
+def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Result:
+    space = _input_space(split, seed)
+    k = check_dimension(k, space.encoder, len(space.train))
+    method, latent, fit_seconds = embed(space, settings, k, seed)
 
     graph = neighbour_graph(latent, N_NEIGHBOURS)
     scores = {

@@ -31,6 +31,10 @@ def max_k(method: str) -> float:
     return 10 if method == "trimap" else math.inf
 
 
+def dimensions(method: str) -> list[int]:
+    return [k for k in K if k <= max_k(method)]
+
+
 def scores(*tables: int) -> Scores:
     """The tables as if a run had produced them."""
     found = Scores()

@@ -9,9 +9,9 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.outlier_change import outlier_factors
 from ilsbench.scripts.causes.accuracy import VOTERS, leave_one_out_accuracy
-from ilsbench.scripts.causes.check import Setup
 from ilsbench.scripts.causes.searches import Attempt
 from ilsbench.scripts.experiments import counterfactual
+from ilsbench.scripts.paper_setup import Setup
 
 
 @pytest.mark.parametrize("seed", range(4))
