@@ -1,6 +1,11 @@
 PYTHON ?= python3
 THREADS ?= 1
 BIN := .venv/bin
+INTERPRETER := $(shell $(PYTHON) -c 'import sys; sys.version_info < (3, 15) or print(sys.implementation.cache_tag + sys.abiflags)' 2>/dev/null)
+ifeq ($(INTERPRETER),)
+$(error ILS needs Python 3.15 or later, which $(PYTHON) is not. Install it, and run: make PYTHON=python3.15 $(MAKECMDGOALS))
+endif
+CREATED := .venv/.$(INTERPRETER)
 INSTALLED := .venv/.installed
 HARNESS := baselines conf datasets metrics scripts
 
@@ -8,8 +13,12 @@ HARNESS := baselines conf datasets metrics scripts
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+# The stamp is named after the interpreter, so a .venv that another Python made has none, and is rebuilt.
+$(CREATED):
+	$(PYTHON) -m venv --clear .venv
+	touch $@
+
+$(INSTALLED): $(CREATED) pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[explorer,cluster,peers,dev]"
 	touch $@
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.extras import require
+from ils._utils.extras import require
 from ilsbench.baselines.peers import Setup
 
 OUTCOME = "outcome of the model"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ils.editing import Editor
-from ils.encoding import TableEncoder
+from ils._tabular.decoding import Editor
+from ils._tabular.encoding import TableEncoder
 from ilsbench.baselines.peers import Setup
 
 

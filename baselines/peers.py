@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import ils
-from ils.editing import Editor
-from ils.encoding import TableEncoder
+from ils._tabular.decoding import Editor
+from ils._tabular.encoding import TableEncoder
 from ilsbench.baselines.growing_spheres import GrowingSpheres
 from ilsbench.metrics.changes import changed_columns
 from ilsbench.metrics.decoding import nearest_codes
@@ -32,7 +32,7 @@ class Peer(Protocol):
         """One line a row, in order: its counterfactual, or the row itself where none was found."""
 
 
-def one_line_a_row(rows: pd.DataFrame, answers: "ils.Answers") -> pd.DataFrame:
+def one_line_a_row(rows: pd.DataFrame, answers: ils.Answers) -> pd.DataFrame:
     found = np.asarray(answers.found)
     if found.all():
         return answers.counterfactuals

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ils.vae import VAE, train_vae
+from ils._latent.vae import VAE, train_vae
 
 N_HIDDEN_LAYERS = 3
 # A unit is active if its mean varies more than this over the rows (Burda, Grosse and Salakhutdinov 2016).

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import pyarrow as pa
 
-from ils.atomic import replacing
+from ils._utils.atomic import replacing
 
 FORMAT = 1
 STALL_SECONDS = 60
@@ -66,7 +66,7 @@ def _read(path: Path, openml_id: int) -> pd.DataFrame:
         frame = pd.read_parquet(path, page_checksum_verification=True)
     except PermissionError:
         raise
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         raise DamagedFile(f"{path} is damaged, or is not a Parquet file.") from None
     # A file that someone else saved has no marks.
     if frame.attrs.get("format", FORMAT) > FORMAT:

@@ -19,20 +19,21 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ils import selection, storage
+from ils import storage
+from ils._latent import selection
+from ils._latent.neighbours import KNN
+from ils._latent.projection import Geometry
+from ils._latent.regions import Landscape
+from ils._latent.saliency import model_saliency, row_saliency
+from ils._models.adapters import Classifier
+from ils._tabular.decoding import Editor
+from ils._tabular.encoding import Groups, Ignore, TableEncoder
+from ils._tabular.frames import as_frame, as_named_frame
+from ils._tabular.labels import read_labels
 from ils.counterfactuals.donors import Donors, look_at
 from ils.counterfactuals.explain import Explains
-from ils.counterfactuals.geometry import Geometry
 from ils.counterfactuals.judges import Judge, LatentJudge, NeighbourJudge
-from ils.counterfactuals.landscape import Landscape
-from ils.counterfactuals.models import Classifier
 from ils.counterfactuals.puzzle import Terrain
-from ils.editing import Editor
-from ils.encoding import Groups, Ignore, TableEncoder
-from ils.frames import as_frame, as_named_frame
-from ils.labels import read_labels
-from ils.neighbours import KNN
-from ils.saliency import model_saliency, row_saliency
 from ils.space import ILS
 
 _CLUSTERED_ROWS = 20_000

@@ -9,19 +9,19 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ils import survey
-from ils.columns import kind_of
+from ils._latent.projection import Geometry
+from ils._latent.regions import Landscape
+from ils._models.adapters import BlackBox
+from ils._tabular import inference
+from ils._tabular.columns import kind_of
+from ils._tabular.decoding import Editor
+from ils._tabular.encoding import Groups, TableEncoder
+from ils._tabular.frames import as_frame, as_named_frame, refuse_absent, refuse_empty
+from ils._tabular.limits import MAX_LEVELS
 from ils.counterfactuals.donors import FIRST_LOOK, Donors, look_at
 from ils.counterfactuals.explain import Explains
-from ils.counterfactuals.geometry import Geometry
 from ils.counterfactuals.judges import FrameJudge, Judge
-from ils.counterfactuals.landscape import Landscape
-from ils.counterfactuals.models import BlackBox
 from ils.counterfactuals.puzzle import Terrain
-from ils.editing import Editor
-from ils.encoding import Groups, TableEncoder
-from ils.frames import as_frame, as_named_frame, refuse_absent, refuse_empty
-from ils.limits import MAX_LEVELS
 from ils.space import ILS
 
 _COMPONENTS = 16
@@ -119,7 +119,7 @@ def _narrow_text(
     for name, dtype in frame.dtypes.items():
         if dtype.kind in "iufb" or kind_of(values := frame[name]) != "category":
             continue
-        if not survey.is_text(values) and values.nunique() <= MAX_LEVELS:
+        if not inference.is_text(values) and values.nunique() <= MAX_LEVELS:
             continue
         swapped = donors.copy()
         swapped[name] = donors[name].array.take(np.roll(np.arange(len(donors)), 1))

@@ -20,7 +20,7 @@ _DRAWN_ROWS = 2000
 _LEADER: dict[str, Any] = {"color": "#666666", "lw": 0.6}
 
 
-def feature_vectors(vectors: "pd.DataFrame | ILSClassifier", ax: Axes | None = None, top: int = 12) -> Axes:
+def feature_vectors(vectors: pd.DataFrame | ILSClassifier, ax: Axes | None = None, top: int = 12) -> Axes:
     """The `top` longest vectors of a frame with a line of coordinates a feature.
 
     Of a model, those that move its training rows most: a rare level's vector may be long and matter little.

@@ -11,12 +11,12 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ils.chunks import chunks
-from ils.limits import MAX_CLASSES
-from ils.solver import adam, lbfgs
-from ils.solver.blocks import block_size, prepare
-from ils.solver.divergence import Divergence
-from ils.solver.principal import principal_axes
+from ils._latent import adam, lbfgs
+from ils._latent.blocks import block_size, prepare
+from ils._latent.divergence import Divergence
+from ils._latent.principal import principal_axes
+from ils._tabular.limits import MAX_CLASSES
+from ils._utils.chunks import chunks
 
 _MAX_ITER = {"lbfgs": 30, "adam": 20_000}
 _SCORE_BLOCK = 512

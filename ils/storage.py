@@ -12,10 +12,10 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
-from ils.atomic import replacing
-from ils.columns import Column
+from ils._tabular.columns import Column
+from ils._tabular.encoding import TableEncoder
+from ils._utils.atomic import replacing
 from ils.counterfactuals.donors import PER_CLASS, Donors
-from ils.encoding import TableEncoder
 from ils.space import ILS
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ CONTENTS = (
     f"the latent space, and up to {PER_CLASS} training rows a class, without the columns that were left out."
 )
 CLASSIFIERS = {
-    "KNN": "ils.neighbours",
+    "KNN": "ils._latent.neighbours",
     "KNeighborsClassifier": "sklearn.neighbors",
     "NearestCentroid": "sklearn.neighbors",
     "LogisticRegression": "sklearn.linear_model",
@@ -58,7 +58,7 @@ _TAGGED: dict[str, tuple[Any, Any, Any]] = {
 }
 
 
-def save(model: "ILSClassifier", path: str | os.PathLike[str]) -> None:
+def save(model: ILSClassifier, path: str | os.PathLike[str]) -> None:
     settings = model.get_params(deep=False) | {"device": "cpu", "classifier": _describe(model.classifier)}
     if not isinstance(settings["random_state"], int):
         settings["random_state"] = None
@@ -90,7 +90,7 @@ def save(model: "ILSClassifier", path: str | os.PathLike[str]) -> None:
         )
 
 
-def load(path: str | os.PathLike[str]) -> "ILSClassifier":
+def load(path: str | os.PathLike[str]) -> ILSClassifier:
     """Read a model that `ILSClassifier.save` wrote. Its classifier is fitted again, on the stored rows."""
     with open(path, "rb") as file:  # noqa: PTH123
         try:
@@ -114,7 +114,7 @@ def load(path: str | os.PathLike[str]) -> "ILSClassifier":
     )
 
 
-def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "ILSClassifier":
+def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> ILSClassifier:
     from ils.classifier import ILSClassifier
 
     settings = header["settings"]

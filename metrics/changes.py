@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 
 # Encoded features are of size 1, so a smaller difference is rounding.
 ROUNDING = 1e-9

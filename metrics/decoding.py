@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 
 
 def nearest_codes(points: np.ndarray, encoder: TableEncoder, in_range: bool = True) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 
 
 def l1_distance(before: np.ndarray, after: np.ndarray, encoder: TableEncoder) -> float:

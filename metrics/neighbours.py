@@ -16,7 +16,7 @@ class Graph(NamedTuple):
     indices: np.ndarray
     distances: np.ndarray
 
-    def first(self, n_neighbours: int) -> "Graph":
+    def first(self, n_neighbours: int) -> Graph:
         return Graph(self.indices[:, :n_neighbours], self.distances[:, :n_neighbours])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
 
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 from ilsbench.metrics.folds import N_FOLDS, mean_accuracy
 
 N_LANDMARKS = 100

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 
 PER_ROW = 5
 AT_LEAST = 50_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 from ilsbench.metrics.changes import changed_columns
 from ilsbench.metrics.decoding import nearest_codes
 

@@ -5,8 +5,8 @@ from typing import TextIO
 
 import pandas as pd
 
-from ils.atomic import replacing
-from ils.spreadsheet import csv_text
+from ils._tabular.spreadsheet import csv_text
+from ils._utils.atomic import replacing
 
 
 def write_csv(frame: pd.DataFrame, path_or_buffer: str | os.PathLike[str] | TextIO) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ils.neighbours import KNN
+from ils._latent.neighbours import KNN
 from ilsbench.datasets.loading import Split, load_split
 from ilsbench.scripts.experiments.embedding import InputSpace, embed
 from ilsbench.scripts.experiments.searching import Subject

@@ -120,7 +120,7 @@ def _read_records(path: Path) -> Iterator[Record]:
             _check_format(entry, path)
             scores = {name: math.nan if value is None else value for name, value in entry["scores"].items()}
             yield Record(**{**entry, "scores": scores})
-        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+        except json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError:
             # A line that a kill cut short. Its cell counts as missing.
             continue
 
@@ -129,7 +129,7 @@ def _read_index(path: Path) -> dict[str, Any]:
     try:
         index: dict[str, Any] = json.loads(path.read_bytes())
         _check_format(index, path)
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+    except json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError:
         raise ValueError(f"{path} is damaged. Run the same `ils-reproduce` command to rewrite it.") from None
     return index
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ils.limits import check_size
+from ils._tabular.limits import check_size
 from ilsbench.datasets.files.delimited import read_delimited
 from ilsbench.datasets.files.header import column_names
 from ilsbench.datasets.files.spelling import Spelling, loose
@@ -43,7 +43,7 @@ class Cells:
         if not len(self.row_numbers):
             raise ValueError("The file has a header but no rows.")
 
-    def keep(self, rows: np.ndarray) -> "Cells":
+    def keep(self, rows: np.ndarray) -> Cells:
         if rows.all():
             return self
         columns = {name: cells.filter(rows) for name, cells in self.columns.items()}

@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
-from ils.limits import MAX_ROWS, check_size
+from ils._tabular.limits import MAX_ROWS, check_size
 from ilsbench.datasets.files.header import HEAD_ROWS, column_names, find_header
 
 SEPARATORS = ",;\t|"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.columns import Column
+from ils._tabular.columns import Column
 from ilsbench.datasets.files.cells import naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
 from ilsbench.datasets.files.values import MISSING_MARKERS, Converter, refuse_infinity

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.columns import kind_of
-from ils.limits import MAX_LEVELS
+from ils._tabular.columns import kind_of
+from ils._tabular.limits import MAX_LEVELS
 from ilsbench.datasets.files.cells import Cells, is_opaque, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
 from ilsbench.datasets.files.unusable import why_unusable

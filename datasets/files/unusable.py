@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ils import survey
-from ils.columns import kind_of
+from ils._tabular import inference
+from ils._tabular.columns import kind_of
 from ilsbench.datasets.files.cells import UNNAMED
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](ID|Id)$")
@@ -35,7 +35,9 @@ def _is_mostly_distinct(name: str, present: pd.Series) -> bool:
     distinct = present.nunique()
     if _ID_NAME.search(name) and distinct > min(50, max(2, len(present) / 2)):
         return True
-    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * len(present)) or (distinct > 50 and survey.is_text(present))
+    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * len(present)) or (
+        distinct > 50 and inference.is_text(present)
+    )
 
 
 def _is_serial(name: str, numbers: np.ndarray) -> bool:

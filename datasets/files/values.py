@@ -37,7 +37,7 @@ class Readings:
     values: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, cells: pa.Array, kind: str, convention: str | None) -> "Readings":
+    def of(cls, cells: pa.Array, kind: str, convention: str | None) -> Readings:
         encoded = pc.if_else(is_marker(cells), None, cells).dictionary_encode()
         texts = encoded.dictionary
         values = (numbers.number_readings if kind == "number" else dates.date_readings)(texts)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.columns import Column
+from ils._tabular.columns import Column
+from ils._tabular.frames import plain_dtype
 from ils.counterfactuals.probes import differs
 from ils.counterfactuals.puzzle import Drafts, Puzzle
-from ils.frames import plain_dtype
 
 
 def wanted_classes(target: Any, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 from ils.counterfactuals.probes import rank_within
 from ils.counterfactuals.puzzle import Drafts, Puzzle
 from ils.counterfactuals.rules import Moves

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.columns import Column
-from ils.encoding import unknown_name
+from ils._tabular.columns import Column
+from ils._tabular.encoding import unknown_name
 
 
 @dataclass(frozen=True)

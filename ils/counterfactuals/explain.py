@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ils.chunks import chunks
-from ils.counterfactuals import paper, sparse
+from ils._tabular.decoding import Editor, widened
+from ils._tabular.encoding import TableEncoder, unknown_name
+from ils._utils.chunks import chunks
+from ils.counterfactuals import sparse
 from ils.counterfactuals.alternatives import alternatives
 from ils.counterfactuals.answers import Answers
 from ils.counterfactuals.assemble import list_changes, reason_for, wanted_classes
@@ -20,8 +22,7 @@ from ils.counterfactuals.lattice import Lattice
 from ils.counterfactuals.probes import Probes, differs, rank_within
 from ils.counterfactuals.puzzle import Drafts, Puzzle, Terrain
 from ils.counterfactuals.rules import Rules
-from ils.editing import Editor, widened
-from ils.encoding import TableEncoder, unknown_name
+from ils.counterfactuals.search import paper
 
 _SEARCHES = {"sparse": sparse.search, "paper": paper.search}
 

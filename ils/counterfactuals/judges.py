@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.chunks import chunks
-from ils.counterfactuals.geometry import Geometry
-from ils.counterfactuals.landscape import Landscape
-from ils.counterfactuals.models import NO_CLASS, Classifier
+from ils._latent.neighbours import KNN
+from ils._latent.projection import Geometry
+from ils._latent.regions import Landscape
+from ils._models.adapters import NO_CLASS, Classifier
+from ils._tabular.decoding import Editor
+from ils._utils.chunks import chunks
 from ils.counterfactuals.probes import Probes, differs
-from ils.editing import Editor
-from ils.neighbours import KNN
 
 
 class Judge(ABC):

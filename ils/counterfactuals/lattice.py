@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ils.editing import holds_missing
-from ils.encoding import TableEncoder
-from ils.frames import plain_dtype
+from ils._tabular.decoding import holds_missing
+from ils._tabular.encoding import TableEncoder
+from ils._tabular.frames import plain_dtype
 
 EVERY = slice(None)
 

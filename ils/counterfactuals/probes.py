@@ -24,7 +24,7 @@ class Probes:
     def __len__(self) -> int:
         return len(self.parent)
 
-    def __getitem__(self, which: Any) -> "Probes":
+    def __getitem__(self, which: Any) -> Probes:
         return Probes(self.row, self.states, self.parent[which], self.column[which], self.value[which])
 
     def codes(self) -> np.ndarray:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ils._latent.projection import Geometry
+from ils._latent.regions import Landscape
 from ils.counterfactuals.donors import Donors
-from ils.counterfactuals.geometry import Geometry
 from ils.counterfactuals.judges import Judge
-from ils.counterfactuals.landscape import Landscape
 from ils.counterfactuals.lattice import EVERY
 from ils.counterfactuals.probes import Probes, differs, rank_within
 from ils.counterfactuals.rules import Rules
@@ -25,17 +25,17 @@ class Drafts:
     def __len__(self) -> int:
         return len(self.task)
 
-    def __getitem__(self, which: Any) -> "Drafts":
+    def __getitem__(self, which: Any) -> Drafts:
         return Drafts(self.task[which], self.codes[which])
 
-    def __add__(self, other: "Drafts") -> "Drafts":
+    def __add__(self, other: Drafts) -> Drafts:
         return Drafts.joined([self, other])
 
     @staticmethod
-    def joined(parts: Sequence["Drafts"]) -> "Drafts":
+    def joined(parts: Sequence[Drafts]) -> Drafts:
         return Drafts(np.concatenate([at.task for at in parts]), np.concatenate([at.codes for at in parts]))
 
-    def changed(self, parent: np.ndarray, column: np.ndarray, value: np.ndarray) -> "Drafts":
+    def changed(self, parent: np.ndarray, column: np.ndarray, value: np.ndarray) -> Drafts:
         return Drafts(self.task[parent], Probes(self.task, self.codes, parent, column, value).codes())
 
 
@@ -63,7 +63,7 @@ class Puzzle:
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, task: Any) -> "Puzzle":
+    def __getitem__(self, task: Any) -> Puzzle:
         lines = {name: getattr(self, name)[task] for name in ("row", "original", "start", "free")}
         return replace(self, **lines)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ils._tabular.encoding import TableEncoder
 from ils.counterfactuals.constraints import Constraints
 from ils.counterfactuals.lattice import EVERY, Lattice
 from ils.counterfactuals.probes import differs
-from ils.encoding import TableEncoder
 
 
 @dataclass(frozen=True)

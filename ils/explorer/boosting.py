@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 from ils.explorer.cache import Arrays, cached
 from ils.explorer.scene import check_classes, sample_rows
 

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from ils.atomic import replacing
+from ils._utils.atomic import replacing
 
 Arrays = dict[str, np.ndarray]
 
@@ -27,7 +27,7 @@ def cached(name: str, inputs: Sequence[Any], train: Callable[[], Arrays], enable
     try:
         with path.open("rb") as file:
             return dict(np.load(file, allow_pickle=False))
-    except (OSError, ValueError, EOFError, BadZipFile):
+    except OSError, ValueError, EOFError, BadZipFile:
         arrays = train()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

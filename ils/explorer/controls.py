@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.columns import Column
+from ils._tabular.columns import Column
 
 MISSING = "(missing)"
 _SLIDER_STEPS = 50

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ils.columns import Column
+from ils._tabular.columns import Column
 from ils.explorer.controls import MISSING, spell, time_unit
 from ils.explorer.groups import level_shares
 from ils.explorer.scene import Scene

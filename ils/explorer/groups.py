@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ils.columns import Column
+from ils._tabular.columns import Column
 
 
 def level_shares(column: Column, codes: np.ndarray) -> np.ndarray:

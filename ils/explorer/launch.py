@@ -11,12 +11,12 @@ from ipaddress import ip_address
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from ils.extras import require
+from ils._utils.extras import require
 
 if TYPE_CHECKING:
     from flask import Flask
 
-    from ils.encoding import Groups
+    from ils._tabular.encoding import Groups
 
 DEFAULT_PORT = 8050
 
@@ -25,7 +25,7 @@ def explore(
     model: Any,
     frame: Any,
     *,
-    one_hot_groups: "Groups | None" = None,
+    one_hot_groups: Groups | None = None,
     title: str = "Latent-space explorer",
     description: str | None = None,
     host: str = "127.0.0.1",
@@ -33,7 +33,7 @@ def explore(
     open_browser: bool | None = None,
     block: bool | None = None,
     cache: bool = True,
-) -> "Page":
+) -> Page:
     """Serve a page for what-if analysis of `model` on the rows of `frame`.
 
     After Bodria, Rinzivillo, Fadda, Guidotti, Giannotti and Pedreschi, "Explaining Black Box with visual
@@ -72,7 +72,7 @@ def explore(
 class Page:
     """A running explorer. A notebook shows it in the cell, and a `with` block closes it."""
 
-    def __init__(self, application: "Flask", listener: socket.socket) -> None:
+    def __init__(self, application: Flask, listener: socket.socket) -> None:
         from werkzeug.serving import WSGIRequestHandler, make_server
 
         class QuietHandler(WSGIRequestHandler):
@@ -104,7 +104,7 @@ class Page:
         self._server.shutdown()
         self._thread.join()  # it closes the socket as it ends
 
-    def __enter__(self) -> "Page":
+    def __enter__(self) -> Page:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ils._tabular.spreadsheet import csv_text
 from ils.explorer.controls import from_json, spell, to_json
 from ils.explorer.figures import row_label
 from ils.explorer.scene import Scene, differ
-from ils.spreadsheet import csv_text
 
 if TYPE_CHECKING:
     from ils.explainer import Explainer
@@ -31,7 +31,7 @@ class Replies:
         return {
             "label": row_label(scene.frame.index[position], position),
             "codes": list(map(to_json, codes)),
-            "texts": list(map(spell, scene.columns, codes)),
+            "texts": list(map(spell, scene.columns, codes, strict=True)),
             "probabilities": probabilities[0].tolist(),
             "predicted": int(predicted[0]),
             "expected": scene.expected[space].tolist(),
@@ -73,7 +73,7 @@ class Replies:
         return {"file": {"content": content, "filename": f"row-{position + 1}.csv", "type": "text/csv"}}
 
     @cached_property
-    def _explainer(self) -> "Explainer":
+    def _explainer(self) -> Explainer:
         # Built for the first search, since it imports torch.
         from ils.explainer import Explainer
 

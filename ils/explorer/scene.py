@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.chunks import chunks
-from ils.columns import Column
-from ils.counterfactuals.models import BlackBox
-from ils.editing import Editor
-from ils.encoding import Groups, TableEncoder, as_frame
+from ils._models.adapters import BlackBox
+from ils._tabular.columns import Column
+from ils._tabular.decoding import Editor
+from ils._tabular.encoding import Groups, TableEncoder, as_frame
+from ils._utils.chunks import chunks
 from ils.explorer.shapley import shapley_vectors
 from ils.explorer.spaces import CvaeSpace, LinearSpace
 
@@ -113,10 +113,10 @@ class Scene:
         return vectors
 
     def _choose_reference(self) -> np.ndarray:
-        typical = np.array(list(map(_typical, self.columns, self.table_codes.T)))
+        typical = np.array(list(map(_typical, self.columns, self.table_codes.T, strict=True)))
         try:
             self._probabilities(self.encoder.frame(typical[None], like=self.frame))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             # A model that reads a number as a category refuses its mean, but knows the nearest real value.
             nearest = np.nan_to_num(np.abs(self.codes - typical), nan=np.inf).argmin(axis=0)
             return np.where(np.isnan(typical), np.nan, self.codes[nearest, np.arange(len(typical))])

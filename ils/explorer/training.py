@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ils._latent.vae import VAE, train_vae
 from ils.space import ILS
-from ils.vae import VAE, train_vae
 
 _HIDDEN = (64, 32)
 _STEPS = 1_000

@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 
 from ils import ILS, ILSClassifier
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 from ilsbench.scripts.bench.timing import Line, seconds
 
 HEADER = Line(

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 from ils import ILSClassifier
-from ils.counterfactuals.paper import LEAST_GAIN
+from ils.counterfactuals.search.paper import LEAST_GAIN
 
 
 class RowByRow:

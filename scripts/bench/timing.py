@@ -3,11 +3,9 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-T = TypeVar("T")
 _ENOUGH_SECONDS = 1.0
 _MOST_REPEATS = 15
 
@@ -21,7 +19,7 @@ class Line:
     note: str = ""
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     """The median wall time, and the result. Quick work is repeated; slow work runs once."""
     times: list[float] = []
     while sum(times) < _ENOUGH_SECONDS and len(times) < _MOST_REPEATS:

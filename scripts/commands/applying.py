@@ -1,7 +1,5 @@
 """The arguments that `ils predict` and `ils explain` share: a model, its rows and a destination."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING

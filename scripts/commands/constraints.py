@@ -1,7 +1,5 @@
 """The flags that constrain an answer, and their passage to `explain`'s arguments."""
 
-from __future__ import annotations
-
 import argparse
 import csv
 import math
@@ -16,8 +14,8 @@ from ilsbench.scripts.commands.options import (
 )
 
 if TYPE_CHECKING:
+    from ils._tabular.columns import Column
     from ils.classifier import ILSClassifier
-    from ils.columns import Column
 
 _SEARCH_FLAGS = ("immutable", "range", "only_increase", "only_decrease", "cost", "max_changes", "n", "search")
 

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     if not is_example and args.target is None:
         raise ValueError(f"Name the column of {args.source} to predict with --target COLUMN.")
 
-    from ils.extras import require
+    from ils._utils.extras import require
 
     require("explorer", "dash", "plotly", "shap", "xgboost")
 

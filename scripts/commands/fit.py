@@ -1,7 +1,5 @@
 """`ils fit`: a saved model from a file."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +8,8 @@ from ilsbench.scripts.commands.options import add_file_options, check_output, fi
 from ilsbench.scripts.commands.terminal import show
 
 if TYPE_CHECKING:
+    from ils._tabular.columns import Column
     from ils.classifier import ILSClassifier
-    from ils.columns import Column
     from ilsbench.datasets.files import TrainingTable
 
 EXAMPLES = """\

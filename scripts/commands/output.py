@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.atomic import replacing
+from ils._utils.atomic import replacing
 from ilsbench.scripts.commands.terminal import printable
 from ilsbench.scripts.csv_output import write_csv
 

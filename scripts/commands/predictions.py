@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ils._latent.neighbours import KNN
 from ils.classifier import ILSClassifier
-from ils.neighbours import KNN
 from ilsbench.scripts.commands.output import free_name, plain, records
 
 _DECIMALS = 6

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.encoding import TableEncoder
-from ils.neighbours import KNN
+from ils._latent.neighbours import KNN
+from ils._tabular.encoding import TableEncoder
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.changes import changed_columns, changed_features, continuous_features
 from ilsbench.metrics.d_count import d_count

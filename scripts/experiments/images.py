@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ils.encoding import unknown_name
-from ils.neighbours import KNN
+from ils._latent.neighbours import KNN
+from ils._tabular.encoding import unknown_name
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.success import successes
 from ilsbench.scripts.experiments.result import Result, Skipped

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ils import ILSClassifier
-from ils.neighbours import KNN
+from ils._latent.neighbours import KNN
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.folds import N_FOLDS, assign_folds, mean_accuracy
 from ilsbench.metrics.knn_accuracy import N_NEIGHBOURS

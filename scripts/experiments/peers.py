@@ -18,7 +18,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from ils.encoding import TableEncoder, unknown_name
+from ils._tabular.encoding import TableEncoder, unknown_name
 from ilsbench.baselines.peers import Peer, Setup
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.changes import changed_columns

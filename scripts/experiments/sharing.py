@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
 from hydra.utils import instantiate
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 from ilsbench.datasets.loading import Split
 from ilsbench.scripts.experiments.result import Skipped
-
-T = TypeVar("T")
 
 
 def scaling_of(split: Split) -> str:
@@ -40,7 +38,7 @@ def build(settings: dict[str, Any], **arguments: Any) -> Any:
     return instantiate(own, _partial_=True, _convert_="all")(**arguments)
 
 
-def keep_last(make: Callable[..., T]) -> Callable[..., T]:
+def keep_last[T](make: Callable[..., T]) -> Callable[..., T]:
     """Remember `make(split, ...)` until it is called with other data or arguments."""
     kept: dict[str, T] = {}
 

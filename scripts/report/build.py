@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ils.spreadsheet import csv_text
+from ils._tabular.spreadsheet import csv_text
 from ilsbench.scripts.records import is_run, multirun_jobs, read_run
 from ilsbench.scripts.report import counterfactual_figures, counterfactual_tables, jobs, page, space_tables
 from ilsbench.scripts.report.canvas import Picture, house_style

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ils.atomic import replacing
-from ils.spreadsheet import csv_text
+from ils._tabular.spreadsheet import csv_text
+from ils._utils.atomic import replacing
 from ilsbench.scripts.report import formats
 from ilsbench.scripts.report.canvas import Picture
 from ilsbench.scripts.report.table import Table

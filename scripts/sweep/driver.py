@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ils.extras import require
+from ils._utils.extras import require
 from ilsbench.scripts import records
 from ilsbench.scripts.commands.terminal import printable
 from ilsbench.scripts.records import Record

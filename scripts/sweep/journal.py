@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 from filelock import FileLock, Timeout
 
-from ils.atomic import replacing
+from ils._utils.atomic import replacing
 from ilsbench.scripts.records import RECORDS, Record
 
 RESERVE_BYTES = 1 << 20

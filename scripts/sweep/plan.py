@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ils.extras import require
+from ils._utils.extras import require
 from ilsbench.datasets.loading import check_names, load_table
 from ilsbench.scripts.records import Cell
 from ilsbench.scripts.sweep.checks import check_class, check_settings

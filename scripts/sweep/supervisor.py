@@ -115,7 +115,7 @@ class Child:
                     raise ChildLost("timeout", f"Still running after {name}={seconds:g} seconds.")
                 if self._memory_gb() > memory_gb:
                     raise ChildLost("error", f"Out of memory: it took more than memory_gb={memory_gb:.3g}.")
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise self._crash() from None
 
     def last_output(self) -> str:

@@ -135,6 +135,6 @@ def test_the_scan_takes_the_smallest_single_change_and_extends_when_there_is_non
 
 
 def test_dice_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr("ils.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("ils._utils.extras.find_spec", lambda name: None)
     with pytest.raises(ModuleNotFoundError, match="peers"):
         fitted(Dice(), [])

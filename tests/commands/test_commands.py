@@ -15,7 +15,7 @@ from sklearn.datasets import load_iris
 from sklearn.svm import SVC
 
 import ils
-from ils.neighbours import NearestRows
+from ils._latent.neighbours import NearestRows
 from ilsbench.scripts.cli import main
 from ilsbench.scripts.commands import explain, predict, progress
 

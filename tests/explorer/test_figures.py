@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 from ils.explorer.figures import distributions
 
 

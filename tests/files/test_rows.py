@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 from ilsbench.datasets.files import read_rows
 
 pytestmark = pytest.mark.filterwarnings("error")

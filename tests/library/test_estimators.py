@@ -16,7 +16,7 @@ from tables import loans
 
 import ils
 from ils import ILS, ILSClassifier
-from ils.neighbours import KNN, NearestRows
+from ils._latent.neighbours import KNN, NearestRows
 
 
 @parametrize_with_checks([ILS(), ILSClassifier()])

@@ -11,9 +11,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from ils import ILS
-from ils.encoding import TableEncoder
-from ils.solver.blocks import stacks
-from ils.solver.divergence import Divergence
+from ils._latent.blocks import stacks
+from ils._latent.divergence import Divergence
+from ils._tabular.encoding import TableEncoder
 from ils.space import Problem
 from ilsbench.datasets.loading import load_split
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ils.encoding import TableEncoder
+from ils._tabular.encoding import TableEncoder
 from ilsbench.metrics.changes import changed_columns, changed_features, continuous_features
 from ilsbench.metrics.d_count import d_count
 from ilsbench.metrics.d_dist import d_dist

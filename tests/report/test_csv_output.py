@@ -4,7 +4,7 @@ import io
 import pandas as pd
 import pytest
 
-from ils.spreadsheet import as_text
+from ils._tabular.spreadsheet import as_text
 from ilsbench.scripts.csv_output import write_csv
 
 

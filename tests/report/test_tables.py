@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from report.generated import every_task, published_records, record, results_of
 
-from ils.spreadsheet import csv_text
+from ils._tabular.spreadsheet import csv_text
 from ilsbench.scripts.records import Cell
 from ilsbench.scripts.report import counterfactual_tables, formats, space_tables
 from ilsbench.scripts.report.coverage import cost_table, is_reduced, notices, unfinished_table

@@ -20,7 +20,7 @@ def keys(*overrides):
 
 @pytest.mark.parametrize("experiment", ["peers", "paper"])
 def test_a_missing_extra_is_named_before_any_data_is_loaded(monkeypatch, experiment):
-    monkeypatch.setattr("ils.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("ils._utils.extras.find_spec", lambda module: None)
     monkeypatch.setattr("ilsbench.scripts.sweep.plan.load_table", lambda dataset: pytest.fail("loaded data"))
     with pytest.raises(ModuleNotFoundError, match=r"\[peers\]"):
         planned(f"experiment={experiment}")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ils.chunks import chunks
-from ils.counterfactuals.geometry import Geometry
+from ils._latent.projection import Geometry
+from ils._utils.chunks import chunks
 
 
 def _column_centres(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 
 _TREE_UP_TO = 8
 _GROUP = 16

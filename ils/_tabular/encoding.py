@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from ils import survey
-from ils.chunks import chunks
-from ils.columns import Column, kind_of, read_group, read_quantities
-from ils.editing import Editor
-from ils.frames import as_frame, plain_dtype, refuse_absent, refuse_empty
-from ils.limits import check_size
+from ils._tabular import inference
+from ils._tabular.columns import Column, kind_of, read_group, read_quantities
+from ils._tabular.decoding import Editor
+from ils._tabular.frames import as_frame, plain_dtype, refuse_absent, refuse_empty
+from ils._tabular.limits import check_size
+from ils._utils.chunks import chunks
 
 Groups = Mapping[Hashable, Sequence[Hashable]]
 Ignore = Literal["auto"] | Sequence[Hashable]
@@ -72,13 +72,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 numbers.append(name)
                 singles.append(plain_dtype(dtype) == np.float32)
             elif kind in ("date", "duration"):
-                surveyed[name] = survey.survey_times(frame[name], kind)
-            elif automatic and kind == "category" and survey.is_text(frame[name]):
+                surveyed[name] = inference.survey_times(frame[name], kind)
+            elif automatic and kind == "category" and inference.is_text(frame[name]):
                 ignored.append(name)
             else:
-                surveyed[name] = survey.survey_levels(frame[name], kind)
+                surveyed[name] = inference.survey_levels(frame[name], kind)
         if numbers:
-            columns = survey.survey_numbers(numbers, _read_numbers(frame, numbers), singles)
+            columns = inference.survey_numbers(numbers, _read_numbers(frame, numbers), singles)
             surveyed |= dict(zip(numbers, self._share_range(columns), strict=True))
         if not surveyed:
             raise ValueError(f"No column is left to learn from; identifiers or free text: {ignored}.")
@@ -122,7 +122,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         is_number = [column.kind == "number" for column in self.columns_]
         names = [column.name for column in self.columns_ if column.kind == "number"]
         numbers = _read_numbers(frame, names)
-        survey.refuse_infinities(names, numbers)
+        inference.refuse_infinities(names, numbers)
         if all(is_number):
             return numbers
         codes = np.empty((len(frame), len(self.columns_)))
@@ -201,7 +201,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 if member in taken:
                     raise ValueError(f"{argument}: column {member!r} is listed twice.")
                 taken.add(member)
-            column = survey.survey_group(frame, name, members)
+            column = inference.survey_group(frame, name, members)
             groups[column.sources[0]] = column
         return groups
 

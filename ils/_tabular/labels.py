@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from ils.limits import MAX_CLASSES
+from ils._tabular.limits import MAX_CLASSES
 
 
 def read_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:

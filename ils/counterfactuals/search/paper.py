@@ -6,7 +6,7 @@ and repeat until the prediction is the target or no step gains.
 
 import numpy as np
 
-from ils.counterfactuals.geometry import Geometry
+from ils._latent.projection import Geometry
 from ils.counterfactuals.puzzle import Drafts, Puzzle
 
 # A step must gain this share of the squared distance at the start.

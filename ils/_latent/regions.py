@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.cluster import KMeans
 
-from ils.neighbours import NearestRows
+from ils._latent.neighbours import NearestRows
 
 _CLUSTERS = 5
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 
 _OUTLIER_REACH = 10
 _MEDIAN_ROWS = 1024

@@ -2,7 +2,7 @@
 
 import torch
 
-from ils.chunks import chunks
+from ils._utils.chunks import chunks
 
 _EXACT_UP_TO = 1024
 _SKETCH_SIZE = 128

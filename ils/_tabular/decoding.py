@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.internals import create_dataframe_from_blocks
 
-from ils.columns import Column
+from ils._tabular.columns import Column
 
 if TYPE_CHECKING:
-    from ils.encoding import TableEncoder
+    from ils._tabular.encoding import TableEncoder
 
 # (source rows, edited positions, their codes) -> a column's array
 Builder = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
@@ -24,7 +24,7 @@ class Editor:
     A search builds frames of many thousand candidates, so plain number columns are copied a block at a time.
     """
 
-    def __init__(self, rows: pd.DataFrame, encoder: "TableEncoder") -> None:
+    def __init__(self, rows: pd.DataFrame, encoder: TableEncoder) -> None:
         self._names = rows.columns
         self._n_columns = len(encoder.columns_)
         owners = {name: at for at, column in enumerate(encoder.columns_) for name in column.sources}
@@ -63,7 +63,7 @@ class Editor:
         return create_dataframe_from_blocks(blocks, index=pd.RangeIndex(len(source)), columns=self._names)
 
 
-def widened(rows: pd.DataFrame, encoder: "TableEncoder") -> pd.DataFrame:
+def widened(rows: pd.DataFrame, encoder: TableEncoder) -> pd.DataFrame:
     """`rows`, with floats for integers where training had fractions, as in a row that was typed by hand."""
     if encoder.scaling == "shared":  # its columns share one step, which says nothing about any one of them
         return rows
@@ -127,7 +127,7 @@ def _with_levels(values: pd.Series, column: Column) -> pd.Series:
         typed = levels.astype(values.dtype)
         if (column.read(typed)[every] == every).all():
             return pd.concat([values, typed])
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass  # such as a column that is all missing, and so was read as floats
     return pd.concat([values.astype(object), levels])
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from ils.solver.divergence import Divergence
+from ils._latent.divergence import Divergence
 
 _MEMORY = 10
 _DAMPING = 0.3

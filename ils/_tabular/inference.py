@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils.columns import Column, Kind, factorize, read_group, read_quantities
-from ils.limits import MAX_LEVELS
+from ils._tabular.columns import Column, Kind, factorize, read_group, read_quantities
+from ils._tabular.limits import MAX_LEVELS
 
 _SAMPLE_CELLS = 2_000_000
 _TIME_STEPS = (86_400.0, 60.0, 1.0)

@@ -9,7 +9,7 @@ With Z = X W and L(M) = diag(row sums + column sums) - M - M':
 
 import torch
 
-from ils.solver.blocks import stacks
+from ils._latent.blocks import stacks
 
 # Similarities below exp(-50) of a row's largest add nothing, and denormal numbers are slow.
 _FLOOR = -50.0

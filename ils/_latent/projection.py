@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ils.chunks import chunks
+from ils._tabular.encoding import TableEncoder
+from ils._utils.chunks import chunks
 from ils.counterfactuals.rules import Moves
-from ils.encoding import TableEncoder
 from ils.space import ILS
 
 

@@ -1,0 +1,1 @@
+"""The latent space: its solvers, nearest neighbours, and the VAE."""

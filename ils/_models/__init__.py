@@ -1,0 +1,1 @@
+"""Adapters that give scikit-learn models, torch modules and functions one interface."""

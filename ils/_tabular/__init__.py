@@ -1,0 +1,1 @@
+"""Tables: schema inference, encoding and decoding."""

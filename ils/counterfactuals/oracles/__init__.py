@@ -1,0 +1,1 @@
+"""Oracles: the ways in which a search asks a model about candidates."""

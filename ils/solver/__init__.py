@@ -1,1 +1,0 @@
-"""The two solvers of Algorithm 3."""
