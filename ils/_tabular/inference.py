@@ -83,7 +83,7 @@ def refuse_infinities(names: Sequence[Hashable], numbers: np.ndarray) -> None:
     infinite = np.isinf(numbers).any(axis=0)
     if infinite.any():
         raise ValueError(
-            f"Column {names[infinite.argmax()]!r} holds infinity (inf). Replace it with a number or NaN."
+            f"Column {names[int(infinite.argmax())]!r} holds infinity (inf). Replace it with a number or NaN."
         )
 
 
