@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -16,6 +17,7 @@ from ils._tabular.limits import check_size
 from ilsbench.datasets.files.delimited import read_delimited
 from ilsbench.datasets.files.header import column_names
 from ilsbench.datasets.files.spelling import Spelling, loose
+from ilsbench.datasets.files.units import Unit, unit_of
 from ilsbench.datasets.files.workbook import read_workbook
 
 MAX_FILE_BYTES = 4_000_000_000
@@ -42,6 +44,11 @@ class Cells:
     def require_rows(self) -> None:
         if not len(self.row_numbers):
             raise ValueError("The file has a header but no rows.")
+
+    def unit(self, name: str, values: pd.Series) -> Unit | None:
+        """How the file wrote the column that was read as these values."""
+        cells = self.columns[name]
+        return unit_of(cells, values) if values.dtype.kind in "if" and is_text(cells) else None
 
     def keep(self, rows: np.ndarray) -> Cells:
         if rows.all():

@@ -13,6 +13,7 @@ import pandas as pd
 from ils._tabular.columns import Column
 from ilsbench.datasets.files.cells import naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
+from ilsbench.datasets.files.units import Unit
 from ilsbench.datasets.files.values import MISSING_MARKERS, Converter, refuse_infinity
 
 
@@ -22,6 +23,7 @@ class Rows:
 
     features: pd.DataFrame
     others: pd.DataFrame
+    units: dict[Any, Unit]  # of the number columns that were not written plainly
 
 
 def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spelling: Any) -> Rows:
@@ -43,10 +45,12 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
 
         kinds = {in_file[name]: _kind_to_read(column) for name, column in needed.items()}
         values = Converter(cells, settings).convert(kinds)
-        features = {}
+        features, units = {}, {}
         for name, column in needed.items():
             read = values[in_file[name]]
             refuse_infinity(in_file[name], read, cells)
+            if unit := cells.unit(in_file[name], read):
+                units[name] = unit
             if column.is_group:
                 read = read.astype(str).str.lower().replace({"true": "1", "false": "0"}).astype(float)
             elif column.has_levels:
@@ -66,7 +70,7 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
         warnings.warn(
             f"No column of the model has a value in row {listed(blank)} below the header.", stacklevel=2
         )
-    return Rows(frame, pd.DataFrame(others, index=range(len(cells.row_numbers))))
+    return Rows(frame, pd.DataFrame(others, index=range(len(cells.row_numbers))), units)
 
 
 def _kind_to_read(column: Column) -> str:

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ils._tabular.columns import kind_of
 from ils._tabular.limits import MAX_LEVELS
 from ilsbench.datasets.files.cells import Cells, is_opaque, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
+from ilsbench.datasets.files.units import Unit
 from ilsbench.datasets.files.unusable import why_unusable
 from ilsbench.datasets.files.values import Converter, refuse_infinity
 
@@ -26,6 +28,8 @@ class TrainingTable:
     target: pd.Series
     left_out: dict[str, str]
     row_numbers: np.ndarray  # in the file, from 1 below the header
+    units: dict[str, Unit]  # of the number columns that were not written plainly
+    identifiers: pd.DataFrame  # the columns that were left out as identifiers, as text
 
 
 def read_training_table(
@@ -79,7 +83,20 @@ def read_training_table(
         if not features:
             reasons = listed([f"{name}: {reason}" for name, reason in left_out.items()])
             raise ValueError(f"No column is left to learn from ({reasons or 'there is only the target'}).")
-    return TrainingTable(pd.DataFrame(features), labels, left_out, cells.row_numbers)
+    units = {name: unit for name, values in features.items() if (unit := cells.unit(name, values))}
+    identifiers = {
+        name: cells.columns[name].cast(pa.large_string()).to_pandas()
+        for name, reason in left_out.items()
+        if reason == "identifier"
+    }
+    return TrainingTable(
+        pd.DataFrame(features),
+        labels,
+        left_out,
+        cells.row_numbers,
+        units,
+        pd.DataFrame(identifiers, index=labels.index),
+    )
 
 
 def _given_kinds(names: Lookup, **columns_by_kind: Any) -> dict[str, str]:

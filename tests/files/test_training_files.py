@@ -145,14 +145,14 @@ def test_parquet_keeps_its_types(tmp_path):
 
 def test_the_sheet_with_the_target_is_read_and_two_such_need_a_flag(tmp_path):
     path = tmp_path / "loans.xlsx"
-    with pd.ExcelWriter(path) as book:
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
         pd.DataFrame({"Notes": ["approved", "means paid out"]}).to_excel(
             book, sheet_name="Notes", index=False
         )
         loans(0).to_excel(book, sheet_name="2020", index=False)
         book.book.create_sheet("Empty")
     assert_reads_as(path, loans(0))
-    with pd.ExcelWriter(path, mode="a") as book:
+    with pd.ExcelWriter(path, engine="openpyxl", mode="a") as book:
         loans(1).to_excel(book, sheet_name="2021", index=False)
     with pytest.raises(ValueError, match=r"'2020', '2021'.*--sheet"):
         read_training_table(path, "approved")
@@ -172,7 +172,7 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
 @pytest.mark.parametrize("first_column", [0, 25])
 def test_a_number_that_is_shown_with_leading_zeros_keeps_them(tmp_path, first_column):
     path = tmp_path / "loans.xlsx"
-    with pd.ExcelWriter(path) as book:
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
         book.book.create_sheet("Notes")["B3"].number_format = "000"
         loans().astype({"zip": int}).to_excel(book, sheet_name="A & B", index=False, startcol=first_column)
         # People format whole columns, past the table's last row.

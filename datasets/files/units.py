@@ -1,0 +1,85 @@
+"""How a column of numbers was written, so that a page can show its values in the same way."""
+
+import re
+from dataclasses import dataclass
+from statistics import mode
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+_PARTS = re.compile(r"(?P<prefix>\D*?)(?P<number>(?:(?<![^\W\d])[.,])?\d(?:.*\d)?)(?P<suffix>\D*)")
+_SIGNS = dict.fromkeys(map(ord, "+-−–()"))
+_SAMPLE = 48
+_MOST_DECIMALS = 15
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The way in which a file wrote a column's numbers.
+
+    Parameters
+    ----------
+    prefix, suffix : str
+        The currency or per cent sign, with the space that parted it from the digits.
+    decimals : int
+        The number of digits after the decimal mark.
+    thousands : bool
+        Whether the digits were in groups.
+    scale : float
+        The number as written is the stored value times this: 100 for per cent.
+
+    Examples
+    --------
+    >>> unit = Unit(suffix="%", decimals=1, scale=100.0)
+    >>> f"{unit.prefix}{0.125 * unit.scale:.{unit.decimals}f}{unit.suffix}"
+    '12.5%'
+    """
+
+    prefix: str = ""
+    suffix: str = ""
+    decimals: int = 0
+    thousands: bool = False
+    scale: float = 1.0
+
+
+def unit_of(texts: pa.Array, values: pd.Series) -> Unit | None:
+    """The unit of the cells that were read as these numbers, or None if they were written plainly."""
+    numbers = np.abs(values.to_numpy(dtype=float))
+    rows = np.flatnonzero(numbers > 0)  # zero is often a dash, or lacks the sign of the others
+    if not len(rows):
+        return None
+    # The largest value shows the separators, if any does.
+    rows = np.append(rows[:: len(rows) // _SAMPLE + 1], np.nanargmax(numbers))
+    units = list(map(_as_written, texts.take(rows).to_pylist(), numbers[rows].tolist()))
+    if not (written := [unit for unit in units if unit]):
+        return None
+    prefix, suffix = mode([(u.prefix, u.suffix) for u in written if u.prefix or u.suffix] or [("", "")])
+    scale, thousands = max(unit.scale for unit in written), any(unit.thousands for unit in written)
+    decimals = max(unit.decimals for unit in written)
+    is_plain = not (prefix or suffix or thousands)
+    if is_plain and (not decimals or any(not unit or unit.decimals != decimals for unit in units)):
+        return None
+    # A cell outside the sample may have more digits.
+    while decimals < _MOST_DECIMALS and _are_cut(numbers * scale, decimals):
+        if is_plain:
+            return None
+        decimals += 1
+    return Unit(prefix, suffix, decimals, thousands, scale)
+
+
+def _as_written(text: str, number: float) -> Unit | None:
+    parts = _PARTS.fullmatch(text)
+    if not parts or "e" in parts["number"].lower():
+        return None
+    scale = 100.0 if text.rstrip(")-").endswith(("%", "％")) else 1.0
+    groups = re.split(r"\D", parts["number"])
+    # The value tells a last group of digits from a fraction, whichever mark the file uses.
+    has_fraction = len(groups) > 1 and float("".join(groups)) > 2 * number * scale
+    prefix, suffix = (re.sub(r"\s+", " ", parts[side].translate(_SIGNS)) for side in ("prefix", "suffix"))
+    decimals = len(groups[-1]) if has_fraction else 0
+    return Unit(prefix.lstrip(), suffix.rstrip(". "), decimals, len(groups) - has_fraction > 1, scale)
+
+
+def _are_cut(numbers: np.ndarray, decimals: int) -> bool:
+    return bool((np.abs(numbers.round(decimals) - numbers) > 1e-14 * numbers).any())
