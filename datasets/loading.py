@@ -10,9 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn import datasets
 
 from ilsbench.datasets import openml_cache
 from ilsbench.datasets.views import VIEWS
+lazy from ilsbench.datasets.files import read_training_table
+lazy from ilsbench.datasets.files.spelling import Spelling
 
 TEST_SHARE = 0.33
 SOURCES = ("openml_id", "bundled", "path")
@@ -123,8 +126,6 @@ def _read(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
     if sum(config.get(source) is not None for source in SOURCES) != 1:
         raise ValueError(f"{where} needs exactly one of: {', '.join(SOURCES)}.")
     if config.get("bundled"):
-        from sklearn import datasets
-
         check_names(where, "bundled set", [config["bundled"]], BUNDLED)
         bunch = getattr(datasets, f"load_{config['bundled']}")(as_frame=True)
         return bunch.data, pd.Series(bunch.target_names[bunch.target])
@@ -148,9 +149,6 @@ def _read(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def _read_file(config: dict[str, Any], where: str) -> tuple[pd.DataFrame, pd.Series]:
-    from ilsbench.datasets.files import read_training_table
-    from ilsbench.datasets.files.spelling import Spelling
-
     path, target, options = config["path"], str(config["target"]), config.get("options", {})
     parameters = inspect.signature(read_training_table).parameters.values()
     choices = [parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY]

@@ -1,18 +1,26 @@
 """OpenML's datasets by id, cached as one Parquet file each."""
 
 import os
-import subprocess
 import sys
+import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
 
 from ils._utils.atomic import replacing
+from ilsbench.datasets.published import SHAPES
+lazy from ilsbench.datasets.openml_download import download
 
 FORMAT = 1
-STALL_SECONDS = 60
+
+
+class DamagedFile(ValueError):
+    pass
+
+
+class DownloadFailed(ConnectionError):
+    """Every attempt has failed. Other datasets may still arrive."""
 
 
 def data_folders() -> list[Path]:
@@ -28,9 +36,14 @@ def fetch(name: str, openml_id: int) -> pd.DataFrame:
     problem = f"There is no {paths[0]}"
     for path in filter(Path.is_file, paths):
         try:
-            return _read(path, openml_id)
+            frame = _read(path, openml_id)
         except DamagedFile:
             problem = f"{path} is damaged"
+            continue
+        # A user may have put this file here on purpose, so it is not refused as a download would be.
+        if openml_id in SHAPES and (mismatch := SHAPES[openml_id].mismatch(len(frame), frame.columns)):
+            warnings.warn(f"{path} {mismatch}. Delete it to download {name} again.", stacklevel=2)
+        return frame
 
     advice = (
         f"Point ILS_DATA_DIR at a folder that holds {name}.parquet (OpenML id {openml_id}), "
@@ -41,10 +54,14 @@ def fetch(name: str, openml_id: int) -> pd.DataFrame:
     destination = next((path for path in paths if _writable(path.parent)), None)
     if destination is None:
         raise PermissionError(f"{problem}, and no download can be written there. {advice}.")
+    print(f"Downloading OpenML id {openml_id} to {destination}", file=sys.stderr)
     try:
-        _download(openml_id, destination)
+        frame, target = download(name, openml_id)
     except ConnectionError as error:
-        raise ConnectionError(f"{problem}, and its download failed ({error}). {advice}.") from None
+        raise DownloadFailed(f"The download of {name} failed ({error}). {advice}.") from None
+    frame.attrs = {"format": FORMAT, "openml_id": openml_id, "target": target}
+    with replacing(destination) as temporary:
+        frame.to_parquet(temporary, compression="zstd", write_page_checksum=True)
     return _read(destination, openml_id)
 
 
@@ -55,10 +72,6 @@ def read_copy(file: str, openml_id: int) -> pd.DataFrame:
     if path is None:
         raise FileNotFoundError(f"There is no {file}, here or in {data_folders()[0]}.")
     return _read(path, openml_id)
-
-
-class DamagedFile(ValueError):
-    pass
 
 
 def _read(path: Path, openml_id: int) -> pd.DataFrame:
@@ -88,19 +101,3 @@ def _writable(folder: Path) -> bool:
     except OSError:
         return False
     return os.access(folder, os.W_OK)
-
-
-def _download(openml_id: int, destination: Path) -> None:
-    """Run the client in a process and a cache of its own: it would keep a corrupt download for good."""
-    print(f"Downloading OpenML id {openml_id} to {destination}", file=sys.stderr)
-    with TemporaryDirectory() as scratch, replacing(destination) as temporary:
-        arguments = [str(openml_id), str(temporary), str(STALL_SECONDS)]
-        client = subprocess.run(
-            [sys.executable, "-P", "-m", "ilsbench.datasets.openml_download", *arguments],
-            env={**os.environ, "OPENML_CACHE_DIR": scratch},
-            capture_output=True,
-            text=True,
-        )
-        if client.returncode != 0:
-            raise ConnectionError(client.stderr.strip().rpartition("\n")[2])
-        _read(temporary, openml_id)

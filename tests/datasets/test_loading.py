@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from ilsbench.datasets.loading import Table, load_split, load_table
+from ilsbench.datasets.published import SHAPES, is_published
 
 
 def config(name, **changes):
@@ -58,6 +59,12 @@ def test_the_checksum_sees_every_change():
     ]
     assert len(set(sums)) == len(sums)
     assert table_of(list("pqp"), frame.copy()).checksum() == sums[0]
+
+
+def test_only_the_papers_datasets_can_differ_from_the_published_ones():
+    assert is_published("sonar", "0123456789abcdef") is False
+    assert is_published("sonar", "") is None
+    assert is_published("loans", "0123456789abcdef") is None
 
 
 def test_a_bundled_set_needs_no_cache(monkeypatch, tmp_path):
@@ -114,7 +121,10 @@ def test_a_target_that_is_not_classes_is_refused(tmp_path, labels, message):
     ],
 )
 def test_the_twelve_datasets_have_their_sizes(data_dir, name, rows, columns, classes):
-    split = load_split(config(name, file="cover-100000.parquet" if name == "cover" else None))
+    table = load_table(config(name, file="cover-100000.parquet" if name == "cover" else None))
+    assert SHAPES[config(name)["openml_id"]][:2] == (581_012 if name == "cover" else rows, columns)
+    assert is_published(name, table.checksum())
+    split = table.split(None, 0)
     test_rows = 10_000 if columns == 784 else round(0.33 * rows)
     assert (split.train.shape, split.test.shape) == ((rows - test_rows, columns), (test_rows, columns))
     assert len(set(split.y_train)) == classes

@@ -1,16 +1,17 @@
-"""The real OpenML client, against a server on loopback."""
+"""Downloads from a server on loopback, and the cache that they fill."""
 
-import hashlib
-import io
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import itertools
+import time
 
+import numpy as np
 import pandas as pd
 import pytest
+from openml_server import serving
 
-from ilsbench.datasets import openml_cache
+from ilsbench.datasets import openml_cache, openml_download
 from ilsbench.datasets.loading import load_table
-from ilsbench.datasets.openml_cache import fetch
+from ilsbench.datasets.openml_cache import DownloadFailed, fetch
+from ilsbench.datasets.openml_download import ATTEMPTS
 
 ARFF = b"""@relation pets
 @attribute weight numeric
@@ -22,31 +23,15 @@ ARFF = b"""@relation pets
 ?,?,cat
 12,none,dog
 """
-DESCRIPTION = """<oml:data_set_description xmlns:oml="http://openml.org/openml">
-<oml:id>7</oml:id><oml:name>pets</oml:name><oml:version>1</oml:version><oml:format>ARFF</oml:format>
-<oml:url>{root}/pets.arff</oml:url><oml:md5_checksum>{md5}</oml:md5_checksum>{parquet}
-<oml:default_target_attribute>animal</oml:default_target_attribute>
-</oml:data_set_description>"""
-UNKNOWN = b"""<oml:error xmlns:oml="http://openml.org/openml">
-<oml:code>111</oml:code><oml:message>Unknown dataset</oml:message></oml:error>"""
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests.append(self.path)
-        self.server.answering.wait()
-        body = self.server.files.get(self.path)
-        self.send_response(200 if body else 412)
-        self.send_header("Content-Length", str(len(body or UNKNOWN)))
-        self.send_header("ETag", '"1"')
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body or UNKNOWN)
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass
+PETS = pd.DataFrame(
+    {
+        "weight": [4.5, 30, np.nan, 12],
+        "coat": pd.Categorical(["short", "long", None, "none"], ["short", "long", "none"]),
+        "animal": pd.Categorical(["cat", "dog", "cat", "dog"]),
+    }
+)
+FAULTS = ["silence", "hang up", "stall", "drop", "truncate", "busy", "broken", "portal"]
+CLEAN1 = 40665
 
 
 @pytest.fixture
@@ -59,39 +44,19 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(cache, tmp_path, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.root = f"http://127.0.0.1:{running.server_port}"
-        running.requests, running.answering = [], threading.Event()
-        running.answering.set()
-        running.files = {"/api/v1/xml/data/7": describe(running), "/pets.arff": ARFF}
-        # The client reads its server from this file: under XDG_CONFIG_HOME on Linux, at home elsewhere.
-        for folder in ("openml", ".openml"):
-            (tmp_path / folder).mkdir()
-            (tmp_path / folder / "config").write_text(f"server = {running.root}/api/v1/xml\n")
-        for name, value in {"XDG_CONFIG_HOME": tmp_path, "HOME": tmp_path, "no_proxy": "127.0.0.1"}.items():
-            monkeypatch.setenv(name, str(value))
-        monkeypatch.delenv("ILS_OFFLINE")
-        threading.Thread(target=running.serve_forever, args=(0.05,), daemon=True).start()
+    with serving(tmp_path, monkeypatch) as running:
+        running.publish(7, ARFF, default_target_attribute="animal")
         yield running
-        running.answering.set()
-        running.shutdown()
 
 
-def describe(server, parquet=""):
-    return DESCRIPTION.format(root=server.root, md5=hashlib.md5(ARFF).hexdigest(), parquet=parquet).encode()
+def musk(rows=476, features=166, names=()):
+    columns = [*names, *(f"f{number}" for number in range(features)), "class"]
+    return pd.DataFrame(0, index=range(rows), columns=columns)
 
 
-def test_a_corrupt_download_leaves_nothing_and_a_good_one_is_cached(server, cache):
-    server.files["/pets.arff"] = ARFF[:-12]
-    with pytest.raises(ConnectionError, match=r"Checksum.*ILS_DATA_DIR"):
-        fetch("pets", 7)
-    assert list(cache.iterdir()) == []
-
-    server.files["/pets.arff"] = ARFF
+def test_a_download_is_cached(server, cache):
     table = load_table({"name": "pets", "openml_id": 7})
     assert table.labels.tolist() == ["cat", "dog", "cat", "dog"]
-    assert table.features["weight"].fillna(-1).tolist() == [4.5, 30, -1, 12]
-    assert table.features["coat"].dtype == pd.CategoricalDtype(["short", "long", "none"], ordered=False)
     assert [path.name for path in cache.iterdir()] == ["pets.parquet"]
 
     server.requests.clear()
@@ -101,17 +66,107 @@ def test_a_corrupt_download_leaves_nothing_and_a_good_one_is_cached(server, cach
         fetch("pets", 8)
 
 
-def test_a_truncated_file_is_fetched_again_from_the_servers_parquet(server, cache):
-    served = pd.DataFrame({"weight": [1.0, 2.0], "animal": pd.Categorical(["cat", "dog"], ordered=True)})
-    content = io.BytesIO()
-    served.to_parquet(content)
-    server.files = {
-        "/api/v1/xml/data/7": describe(server, f"<oml:parquet_url>{server.root}/sets/7.pq</oml:parquet_url>"),
-        "/sets?location=": b"<LocationConstraint/>",
-        "/sets/7.pq": content.getvalue(),
-    }
-    (cache / "pets.parquet").write_bytes(content.getvalue()[:100])
-    assert fetch("pets", 7).to_dict("list") == served.to_dict("list")
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("path", ["/data/7", "/7.arff", "/7.pq"])
+def test_a_request_that_fails_is_made_again(server, monkeypatch, path, fault):
+    if fault in ("silence", "stall"):
+        monkeypatch.setattr(openml_download, "STALL_SECONDS", 0.5)
+    if path == "/7.pq":
+        server.publish(7, frame=PETS)
+    server.faults[path] = [fault]
+    pd.testing.assert_frame_equal(fetch("pets", 7), PETS)
+    assert server.requests.count(path) == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("stall", "timed out"), ("drop", "IncompleteRead"), ("truncate", "checksum"), ("broken", "503")],
+)
+def test_when_both_routes_keep_failing_nothing_is_cached(server, cache, monkeypatch, fault, cause):
+    if fault == "stall":
+        monkeypatch.setattr(openml_download, "STALL_SECONDS", 0.3)
+    server.publish(7, ARFF, PETS)
+    server.faults.update({"/7.pq": [fault] * 99, "/7.arff": [fault] * 99})
+    with pytest.raises(DownloadFailed, match=f"{cause}.*ILS_DATA_DIR"):
+        fetch("pets", 7)
+    assert (server.requests.count("/7.pq"), server.requests.count("/7.arff")) == (ATTEMPTS, ATTEMPTS)
+    assert list(cache.iterdir()) == []
+
+
+def test_each_wait_is_twice_the_last(server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.faults["/7.arff"] = ["drop"] * (ATTEMPTS - 1)
+    assert len(fetch("pets", 7)) == 4
+    assert [later / earlier for earlier, later in itertools.pairwise(waits)] == [2] * (ATTEMPTS - 2)
+
+
+def test_the_arff_file_stands_in_for_a_missing_parquet_file(server):
+    server.publish(7, ARFF, PETS)
+    del server.files["/7.pq"]
+    pd.testing.assert_frame_equal(fetch("pets", 7), PETS)
+    assert server.requests == ["/data/7", "/7.pq", "/7.arff"]
+
+
+@pytest.mark.parametrize("encoding", [None, "gzip"])
+@pytest.mark.parametrize("path", ["/7.arff", "/7.pq"])
+def test_the_progress_bar_ends_full(server, capsys, path, encoding):
+    server.publish(7, ARFF, PETS if path == "/7.pq" else None)
+    server.faults[path] = [encoding]
+    assert len(fetch("pets", 7)) == 4
+    assert "pets: 100%" in capsys.readouterr().err
+
+
+def test_a_sparse_file_gives_the_table_of_its_dense_twin(server):
+    header = b"@relation r\n@attribute x numeric\n@attribute never numeric\n@attribute y {no,yes}\n@data\n"
+    server.publish(1, header + b"0.123456789,0,yes\n?,0,no\n0,0,yes\n0,0,no\n")
+    server.publish(3, header + b"{0 0.123456789, 2 yes}\n{0 ?}\n{2 yes}\n{}\n", format="Sparse_ARFF")
+    sparse = fetch("sparse", 3)
+    pd.testing.assert_frame_equal(sparse, fetch("dense", 1), check_exact=True)
+    assert sparse["y"].tolist() == ["yes", "no", "yes", "no"]
+    assert sparse["x"].fillna(-1).tolist() == [0.123456789, -1, 0, 0]
+
+
+@pytest.mark.parametrize("frame", [None, PETS])
+def test_the_columns_that_openml_says_to_ignore_are_left_out(server, frame):
+    server.publish(7, ARFF, frame, row_id_attribute="weight", ignore_attribute="coat")
+    assert list(fetch("pets", 7)) == ["animal"]
+
+
+def test_a_file_that_is_not_arff_is_a_failed_download(server):
+    server.publish(7, ARFF + b"1,2,3,4,5\n")
+    with pytest.raises(DownloadFailed, match="cannot be read"):
+        fetch("pets", 7)
+
+
+@pytest.mark.parametrize("names", [(), ("molecule_name", "conformation_name")])
+def test_clean1_has_166_features_with_or_without_its_names(server, names):
+    server.publish(CLEAN1, frame=musk(names=names))
+    assert fetch("clean1", CLEAN1).shape == (476, 167 + len(names))
+
+
+@pytest.mark.parametrize(("rows", "features"), [(475, 166), (476, 168)])
+def test_a_download_of_another_shape_is_refused(server, cache, capsys, rows, features):
+    frame = musk(rows, features)
+    header = "".join(f"@attribute {column} numeric\n" for column in frame)
+    arff = f"@relation musk\n{header}@data\n{frame.to_csv(header=False, index=False)}"
+    server.publish(CLEAN1, arff.encode(), frame)
+    mismatch = f"has {rows} rows and {features} features, not 476 and 166"
+    with pytest.raises(DownloadFailed, match=mismatch):
+        fetch("clean1", CLEAN1)
+    assert f"{mismatch}. Trying the ARFF file." in capsys.readouterr().err
+    assert list(cache.iterdir()) == []
+
+
+def test_a_cached_file_of_another_shape_opens_with_a_note(cache):
+    musk(rows=400).to_parquet(cache / "clean1.parquet")
+    with pytest.warns(UserWarning, match="400 rows and 166 features, not 476"):
+        assert len(fetch("clean1", CLEAN1)) == 400
+
+
+def test_a_damaged_file_is_fetched_again(server, cache):
+    (cache / "pets.parquet").write_bytes(PETS.to_parquet()[:100])
+    pd.testing.assert_frame_equal(fetch("pets", 7), PETS)
 
 
 def test_a_data_folder_that_cannot_be_written_sends_the_download_to_the_users_cache(
@@ -124,16 +179,10 @@ def test_a_data_folder_that_cannot_be_written_sends_the_download_to_the_users_ca
     assert (cache.parent / "cache" / "ils" / "pets.parquet").exists()
 
 
-def test_a_silent_server_times_out(server, monkeypatch):
-    server.answering.clear()
-    monkeypatch.setattr(openml_cache, "STALL_SECONDS", 0.3)
-    with pytest.raises(ConnectionError, match="timed out"):
-        fetch("pets", 7)
-
-
-def test_an_unknown_id_is_named(server):
-    with pytest.raises(ConnectionError, match=r"Unknown dataset.*OpenML id 8"):
+def test_an_unknown_id_is_named_and_not_asked_for_again(server):
+    with pytest.raises(DownloadFailed, match=r"Unknown dataset.*OpenML id 8"):
         fetch("other", 8)
+    assert server.requests == ["/data/8"]
 
 
 def test_offline_the_message_names_the_file_and_the_remedy(cache):
