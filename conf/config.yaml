@@ -65,5 +65,5 @@ threads: 1
 timeout: 7200
 # Seconds to load the data and compile, before the clock of `timeout` starts.
 warm_up_timeout: 900
-# The default is 80% of the machine's memory.
+# The default is 80% of the memory of the machine, the container or the Slurm job.
 memory_gb: null

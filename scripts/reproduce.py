@@ -5,7 +5,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+lazy from omegaconf import OmegaConf
+
 from ilsbench.scripts.commands.terminal import INTERRUPTED, printable, run_reporting
+lazy from ilsbench.scripts.records import Record
+lazy from ilsbench.scripts.sweep.config import compose_jobs
+lazy from ilsbench.scripts.sweep.driver import Driver
+lazy from ilsbench.scripts.sweep.plan import plan
+lazy from ilsbench.scripts.sweep.survey import Surveyor
 
 EXAMPLES = """\
 examples:
@@ -50,12 +57,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
-    from omegaconf import OmegaConf
-
-    from ilsbench.scripts.sweep.config import compose_jobs
-    from ilsbench.scripts.sweep.driver import Driver
-    from ilsbench.scripts.sweep.plan import plan
-
     if args.config_dir and not args.config_dir.is_dir():
         raise NotADirectoryError(f"--config-dir: {args.config_dir} is not a folder.")
     jobs = compose_jobs(args.overrides, args.multirun, args.config_dir)
@@ -64,8 +65,9 @@ def run(args: argparse.Namespace) -> int:
         print(*(OmegaConf.to_yaml(job.settings) for job in jobs), sep="---\n", end="")
         return 0
     if args.dry_run:
-        print(*(work.cell.label for job in jobs for work in plan(job)), sep="\n")
-        return 0
+        surveyor = Surveyor()
+        print(*(work.cell.label for job in jobs for work in plan(job, surveyor)), sep="\n")
+        return 1 if surveyor.problems else 0
 
     flags = [f"--config-dir={args.config_dir}"] if args.config_dir else []
     driver = Driver(jobs, flags, args.overrides, args.multirun)
@@ -73,12 +75,18 @@ def run(args: argparse.Namespace) -> int:
         driver.run()
     finally:
         if driver.failures:
-            print(
-                f"Failed cells: {len(driver.failures)}. The same command tries them again.", file=sys.stderr
-            )
-        for record in driver.failures:
-            print(printable(f"  {record.label}: {record.outcome}: {record.message}"), file=sys.stderr)
+            list_failures(driver.failures)
     return 1 if driver.failures else 0
+
+
+def list_failures(failures: list[Record]) -> None:
+    print(f"Failed cells: {len(failures)}. The same command tries them again.", file=sys.stderr)
+    lines = []
+    for record in failures:
+        # A failed download leaves hundreds of cells with no checksum, all for one cause.
+        cells = record.label if record.checksum else f"every cell of {record.dataset}"
+        lines.append(printable(f"  {cells}: {record.outcome}: {record.message}"))
+    print(*dict.fromkeys(lines), sep="\n", file=sys.stderr)
 
 
 if __name__ == "__main__":

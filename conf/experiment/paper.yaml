@@ -1,6 +1,5 @@
 # @package _global_
 # The paper at its own sizes, with our additions.
-tasks: [embedding, counterfactual, images, label_gain, peers]
 methods: [ils, pca, umap, trimap, vae, ils_paper]
 small:
   extra_seeds: [1, 2, 3]

@@ -6,6 +6,9 @@ import signal
 import sys
 from multiprocessing.connection import Connection
 
+# Lazy, so that it loads after the fork and the guard stays small.
+lazy from ilsbench.scripts.sweep.computing import compute
+
 
 def guard_group(connection: int, lifeline: int) -> None:
     """Fork a process that kills this process group once the parent has gone.
@@ -19,9 +22,6 @@ def guard_group(connection: int, lifeline: int) -> None:
 
 
 def serve(connection: Connection) -> None:
-    # Imported after the fork, so that the guard stays small.
-    from ilsbench.scripts.sweep.computing import compute
-
     while True:
         work = connection.recv()
         connection.send(compute(work, started=lambda: connection.send(None)))

@@ -11,7 +11,7 @@ from hydra import compose, initialize_config_module
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, OverrideType
-from hydra.errors import HydraException
+from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -22,6 +22,11 @@ Settings = dict[str, Any]
 CATALOGUED = ("dataset", "method", "search", "peer")
 CHOSEN = {"experiment": "paper", "executor": "local"}
 LISTS = ("tasks", "datasets", "methods", "searches", "k", "seeds", "rerun")
+PLAIN_LAUNCHER = "hydra._internal.core_plugins.basic_launcher.BasicLauncher"
+NO_LAUNCHERS = (
+    "ILS does not support Hydra's launchers. To run on a cluster, use executor=dask with "
+    "executor.address=tcp://HOST:PORT. On one machine, executor.workers=N sets the cells at a time."
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,12 @@ def _load(path: Path) -> Any:
 
 
 def _compose(texts: list[str], config_dir: Path | None) -> tuple[str, Settings]:
+    # The plain launcher is the default, and asks for nothing.
+    texts = [text for text in texts if text != "hydra/launcher=basic"]
     overrides = OverridesParser.create().parse_overrides(texts)
+    for item in overrides:
+        if item.key_or_group.replace("/", ".").startswith("hydra.launcher"):
+            raise ValueError(f"{item.input_line}: {NO_LAUNCHERS}")
     chosen = CHOSEN | {item.key_or_group: item.value() for item in overrides if item.key_or_group in CHOSEN}
     for group, name in chosen.items():
         check_names(group, group, [name], _options(group, config_dir))
@@ -97,13 +107,26 @@ def _compose(texts: list[str], config_dir: Path | None) -> tuple[str, Settings]:
     if config_dir:
         groups.append(f"hydra.searchpath=[{f'file://{config_dir.resolve()}'!r}]")
 
-    base: Any = OmegaConf.to_container(compose("config", groups))
+    base = _chosen_files(groups)
     values = [_checked(item, base) for item in overrides if item.key_or_group not in CHOSEN]
     settings: Any = OmegaConf.to_container(compose("config", groups + values), resolve=True)
     for name in LISTS:
         listed = settings.get(name)
         settings[name] = listed if isinstance(listed, list) else [listed]
     return str(chosen["experiment"]), settings
+
+
+def _chosen_files(groups: list[str]) -> Settings:
+    """Compose the files alone. A user's experiment may name a launcher, which may be installed or not."""
+    try:
+        composed: Any = OmegaConf.to_container(compose("config", groups, return_hydra_config=True))
+    except MissingConfigException as error:
+        if (error.missing_cfg_file or "").startswith("hydra/launcher"):
+            raise ValueError(f"{error.missing_cfg_file}: {NO_LAUNCHERS}") from None
+        raise
+    if composed.pop("hydra")["launcher"] != {"_target_": PLAIN_LAUNCHER}:
+        raise ValueError(f"hydra.launcher: {NO_LAUNCHERS}")
+    return composed
 
 
 def _checked(override: Override, base: Settings) -> str:

@@ -7,9 +7,8 @@ from collections import Counter, defaultdict
 from contextlib import closing, suppress
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ils._utils.extras import require
+from ils._utils.progress import ProgressBar
 from ilsbench.scripts import records
 from ilsbench.scripts.commands.terminal import printable
 from ilsbench.scripts.records import Record
@@ -19,7 +18,10 @@ from ilsbench.scripts.sweep.journal import Journal, locked, write_index
 from ilsbench.scripts.sweep.local import LocalExecutor
 from ilsbench.scripts.sweep.plan import plan
 from ilsbench.scripts.sweep.provenance import command_text, without_paths
+from ilsbench.scripts.sweep.survey import Surveyor
 from ilsbench.scripts.sweep.work import Work
+lazy from ilsbench.scripts.report.build import build_reports
+lazy from ilsbench.scripts.sweep.cluster import DaskExecutor
 
 NAME_LENGTH = 100
 
@@ -36,8 +38,9 @@ class Driver:
         self.flags, self.arguments, self.multirun = flags, arguments, multirun
         # Every job is planned before any starts, so that a mistake in the last one fails at once.
         self.outputs: dict[Path, list[tuple[Job, list[Work]]]] = defaultdict(list)
+        surveyor = Surveyor()
         for job in jobs:
-            self.outputs[output_of(job)].append((job, plan(job)))
+            self.outputs[output_of(job)].append((job, plan(job, surveyor)))
         self.executor: Executor | None = None
         self.executor_settings: object = None
         self.computed: set[str] = set()
@@ -51,8 +54,6 @@ class Driver:
                 finally:
                     self._close_executor()
                 if any(job.settings["report"] for job, _ in planned):
-                    from ilsbench.scripts.report.build import build_reports
-
                     print(*build_reports(output), sep="\n")
 
     def _run_jobs(self, output: Path, planned: list[tuple[Job, list[Work]]]) -> None:
@@ -89,14 +90,15 @@ class Driver:
         recorded = len(works) - len(missing)
         print(f"{folder}: {len(works)} cells, {recorded} recorded, {len(missing)} to run", file=sys.stderr)
 
-        if missing:
+        for work in missing:
+            if work.problem:
+                self.failures.append(work.record("error", work.problem))
+                journal.append(self.failures[-1])
+        if runnable := [work for work in missing if not work.problem]:
             executor = self._executor(job.settings)
-            # A log file keeps every update, so it gets few.
-            interval = 0.5 if sys.stderr.isatty() else 30
-            with tqdm(
-                total=len(works), initial=recorded, unit="cell", mininterval=interval, miniters=0
-            ) as bar:
-                for record in dispatch(missing, executor):
+            ended = len(works) - len(runnable)
+            with ProgressBar(total=len(works), initial=ended, unit="cell", miniters=0) as bar:
+                for record in dispatch(runnable, executor):
                     if record is not None:
                         journal.append(record)
                         self._note(record, known, bar)
@@ -104,7 +106,7 @@ class Driver:
         outcomes = Counter(record.outcome for record in records.read_run(folder).records)
         print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()), file=sys.stderr)
 
-    def _note(self, record: Record, known: dict[str, Record], bar: tqdm) -> None:
+    def _note(self, record: Record, known: dict[str, Record], bar: ProgressBar) -> None:
         bar.set_postfix_str(printable(record.label), refresh=False)
         if record.failed:
             self.failures.append(record)
@@ -119,8 +121,6 @@ class Driver:
             self._close_executor()
             if chosen["name"] == "dask":
                 require("cluster", "distributed")
-                from ilsbench.scripts.sweep.cluster import DaskExecutor
-
                 self.executor = DaskExecutor(chosen["address"], chosen["wait_seconds"])
             else:
                 self.executor = LocalExecutor(chosen["workers"], threads)

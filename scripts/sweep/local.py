@@ -5,10 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
 from typing import Any
 
-import joblib
-import psutil
-
 from ilsbench.scripts.records import Record
+from ilsbench.scripts.sweep import resources
 from ilsbench.scripts.sweep.supervisor import Supervisor
 from ilsbench.scripts.sweep.work import Work
 
@@ -17,8 +15,8 @@ GB_FOR_A_WORKER = 4
 
 class LocalExecutor:
     def __init__(self, workers: int | None = None, threads: int = 1) -> None:
-        by_memory = int(psutil.virtual_memory().total / 1e9 / GB_FOR_A_WORKER)
-        workers = workers or max(1, min(joblib.cpu_count() // threads, by_memory))
+        by_memory = int(resources.memory_gb() / GB_FOR_A_WORKER)
+        workers = workers or max(1, min(resources.cores() // threads, by_memory))
         self.supervisors = [Supervisor() for _ in range(workers)]
         self.pool = ThreadPoolExecutor(workers)
         self.closing = Event()

@@ -3,18 +3,17 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from ils._utils.extras import require
-from ilsbench.datasets.loading import check_names, load_table
+from ilsbench.datasets.loading import check_names
 from ilsbench.scripts.records import Cell
 from ilsbench.scripts.sweep.checks import check_class, check_settings
 from ilsbench.scripts.sweep.config import Job, Settings, is_shipped
 from ilsbench.scripts.sweep.provenance import without_paths
+from ilsbench.scripts.sweep.survey import Surveyor
 from ilsbench.scripts.sweep.work import Limits, Work
 
 # Everything on the smaller datasets runs before anything on those of more rows than this.
@@ -23,32 +22,20 @@ TASK_MODULE = "ilsbench.scripts.experiments.{task}"
 GRID, EXPLANATIONS, ADDITIONS = range(3)
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What planning needs to know of a dataset."""
-
-    rows: int
-    columns: int
-    checksum: str
-    test_share: float
-    image_shape: tuple[int, ...] | None
-
-
-def plan(job: Job) -> list[Work]:
-    """Check the job and list its cells. Every dataset is loaded, so that a missing one fails at once."""
-    return Planner(job).cells()
+def plan(job: Job, surveyor: Surveyor | None = None) -> list[Work]:
+    """Check the job and list its cells. Every dataset is loaded, so that a mistake in one fails at once."""
+    return Planner(job, surveyor or Surveyor()).cells()
 
 
 class Planner:
-    def __init__(self, job: Job) -> None:
-        self.job, self.settings = job, job.settings
+    def __init__(self, job: Job, surveyor: Surveyor) -> None:
+        self.job, self.settings, self._survey = job, job.settings, surveyor.survey
         self.datasets = [self._dataset_name(entry) for entry in self.settings["datasets"]]
         self.methods = [self._method_name(entry) for entry in self.settings["methods"]]
         check_settings(self.settings)
         if self._runs_dice():
             require("peers", "dice_ml")
         self.limits = Limits(**{name: self.settings[name] for name in Limits.__dataclass_fields__})
-        self.surveyed = cache(lambda text: _survey(json.loads(text)))
         self.planned: dict[str, tuple[tuple[Any, ...], Work]] = {}
 
     def cells(self) -> list[Work]:
@@ -87,7 +74,7 @@ class Planner:
     def _plan_embedding(self, name: str) -> None:
         dataset, small, seeds = self._dataset(name), self.settings["small"], self.settings["seeds"]
         runs: list[tuple[int, str, Settings, list[int]]] = [(GRID, each, {}, seeds) for each in self.methods]
-        if self._survey(dataset).rows < small["below_rows"]:
+        if 0 < self._survey(dataset).rows < small["below_rows"]:
             for method in self.methods:
                 runs.append((ADDITIONS, method, {}, small["extra_seeds"]))
                 for variant in small["variants"].get(method) or []:
@@ -140,9 +127,6 @@ class Planner:
                 dataset[key] = str(Path(dataset[key]).expanduser().absolute())
         return dataset
 
-    def _survey(self, dataset: Settings) -> Survey:
-        return self.surveyed(json.dumps(dataset))
-
     def _resolved(
         self, group: str, name: str, dataset: Settings, changes: Settings | None = None
     ) -> tuple[Settings, list[str]]:
@@ -174,20 +158,15 @@ class Planner:
         variant = ", ".join(differences) or "default"
         cell = Cell(task=task, dataset=name, method=method, variant=variant, k=k, seed=seed, key=key)
         module = TASK_MODULE.format(task=task)
+        paths = self.job.import_paths
         work = Work(
-            cell, module, settings, dataset, max_rows, survey.checksum, self.limits, self.job.import_paths
+            cell, module, settings, dataset, max_rows, survey.checksum, self.limits, paths, survey.problem
         )
 
         # Cheap datasets first, and one split's cells together, since a child caches what they share.
         rows = max_rows or survey.rows
         order = (rows > LARGE_ROWS, stage, work.timed, rows * survey.columns, name, task, seed)
         self.planned.setdefault(key, (order, work))
-
-
-def _survey(dataset: Settings) -> Survey:
-    table = load_table(dataset)
-    rows, columns = table.features.shape
-    return Survey(rows, columns, table.checksum(), table.test_share, table.image_shape)
 
 
 def for_data(settings: Settings, is_images: bool) -> Settings:

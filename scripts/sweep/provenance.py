@@ -8,8 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import joblib
-import psutil
+from ilsbench.scripts.sweep import resources
 
 PACKAGES = (
     "ils",
@@ -44,8 +43,8 @@ def hardware() -> dict[str, Any]:
     model = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
     return {
         "cpu": model[1] if model else platform.processor() or platform.machine(),
-        "cores": joblib.cpu_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 1e9),
+        "cores": resources.cores(),
+        "memory_gb": round(resources.memory_gb()),
         "system": platform.system(),
     }
 

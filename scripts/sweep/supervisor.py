@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 import psutil
 
 from ilsbench.scripts.records import Record
+from ilsbench.scripts.sweep import resources
 from ilsbench.scripts.sweep.provenance import without_paths
 from ilsbench.scripts.sweep.work import Work
 
@@ -97,7 +98,7 @@ class Child:
     def compute(self, work: Work, cancelled: Callable[[], bool]) -> Record:
         self.output.truncate(0)
         limits = work.limits
-        memory_gb = limits.memory_gb or MEMORY_SHARE * psutil.virtual_memory().total / 1e9
+        memory_gb = limits.memory_gb or MEMORY_SHARE * resources.memory_gb()
         name, seconds, start = "warm_up_timeout", limits.warm_up_timeout, time.monotonic()
         try:
             self.connection.send(work)

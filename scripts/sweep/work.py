@@ -31,6 +31,8 @@ class Work:
     limits: Limits
     # Folders that hold the user's own modules.
     import_paths: tuple[str, ...] = ()
+    # Why the cell fails without being computed: its dataset could not be downloaded.
+    problem: str = ""
 
     @property
     def timed(self) -> bool:

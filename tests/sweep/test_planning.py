@@ -18,16 +18,21 @@ def keys(*overrides):
     return {work.cell.key: work.cell for work in planned("experiment=demo", *overrides)}
 
 
-@pytest.mark.parametrize("experiment", ["peers", "paper"])
-def test_a_missing_extra_is_named_before_any_data_is_loaded(monkeypatch, experiment):
+def test_a_missing_extra_is_named_before_any_data_is_loaded(monkeypatch):
     monkeypatch.setattr("ils._utils.extras.find_spec", lambda module: None)
-    monkeypatch.setattr("ilsbench.scripts.sweep.plan.load_table", lambda dataset: pytest.fail("loaded data"))
+    monkeypatch.setattr("ilsbench.scripts.sweep.survey.load_table", lambda _: pytest.fail("loaded data"))
     with pytest.raises(ModuleNotFoundError, match=r"\[peers\]"):
-        planned(f"experiment={experiment}")
+        planned("experiment=peers")
+
+
+def test_the_default_experiment_needs_no_extra(lab, monkeypatch):
+    monkeypatch.setattr("ils._utils.extras.find_spec", lambda module: None)
+    blobs().rename(columns={"kind": "class"}).to_parquet(lab.folder / "copy.parquet")
+    works = planned("datasets=credit", "dataset.credit.file=copy.parquet")
+    assert {work.cell.task for work in works} == {"embedding", "counterfactual", "label_gain"}
 
 
 def test_the_paper_experiment_is_the_whole_grid(data_dir):
-    pytest.importorskip("dice_ml")
     works = planned(COVER)
     cells = [work.cell for work in works]
     embeddings = [cell for cell in cells if cell.task == "embedding"]
@@ -40,7 +45,7 @@ def test_the_paper_experiment_is_the_whole_grid(data_dir):
     variants = Counter((cell.method, cell.variant) for cell in embeddings if cell.variant != "default")
     assert variants == {("ils_paper", "solver=adam"): 60} | {("ils", f"sigma={s}"): 60 for s in (1, 2, 5)}
     tasks = Counter(cell.task for cell in cells if cell.task != "embedding")
-    assert tasks == {"counterfactual": 24, "images": 4, "label_gain": 12, "peers": 30}
+    assert tasks == {"counterfactual": 24, "images": 4, "label_gain": 12}
     assert {work.max_rows for work in works} == {None}
     assert (cells[0].dataset, cells[-1].dataset) == ("sonar", "mnist")
 
@@ -76,6 +81,9 @@ def test_a_setting_changes_the_keys_of_exactly_the_cells_that_it_affects(overrid
     [
         ("experiment=quik", "demo, paper, peers, quick"),
         ("executor=slurm", "dask, local"),
+        ("hydra/launcher=submitit_slurm", "executor=dask"),
+        ("+hydra/launcher=joblib", "executor=dask"),
+        ("hydra.launcher.n_jobs=4", "executor=dask"),
         ("datasets=[blobs,sonnar]", "sonar"),
         ("methods=[umapp]", "trimap, umap"),
         ("searches=[gs]", "gd, gsg"),
@@ -117,6 +125,20 @@ def test_a_mistake_fails_at_once_in_one_line(lab, capsys, override, expected):
     (message,) = capsys.readouterr().err.splitlines()
     assert expected in message
     assert not lab.output.exists()
+
+
+@pytest.mark.parametrize("launcher", ["installed", "absent"])
+def test_a_launcher_in_an_experiments_file_is_refused(lab, capsys, launcher):
+    lab.write("hydra/launcher/installed.yaml", "_target_: some.Launcher\n")
+    lab.write(
+        "experiment/far.yaml", f"# @package _global_\ndefaults:\n- override /hydra/launcher: {launcher}"
+    )
+    assert lab.run("-m", "experiment=far") == 2
+    assert "executor=dask" in capsys.readouterr().err
+
+
+def test_hydras_plain_launcher_is_accepted(lab):
+    assert lab.run("-m", "--dry-run", "hydra/launcher=basic") == 0
 
 
 def test_a_misspelt_value_of_an_estimator_lists_the_choices(lab, capsys):

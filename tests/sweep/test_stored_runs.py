@@ -1,6 +1,7 @@
 """Runs that are kept in the repository."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,9 +10,12 @@ import pandas as pd
 import pytest
 from sweep.sweeping import TESTS
 
+from ilsbench.datasets.published import CHECKSUMS
 from ilsbench.scripts import reproduce
 from ilsbench.scripts.records import PLAN, RECORDS, read_run
 from ilsbench.scripts.report.build import build_report
+from ilsbench.scripts.sweep.config import compose_jobs
+from ilsbench.scripts.sweep.plan import plan
 
 PUBLISHED = TESTS.parent / "results" / "published"
 
@@ -62,6 +66,18 @@ def test_the_published_run_is_whole():
     assert run.experiment == "paper"
     assert not run.missing
     assert not [record.label for record in run.records if record.failed]
+
+
+def test_the_published_command_plans_the_published_cells(data_dir):
+    pytest.importorskip("dice_ml")
+    run = read_run(PUBLISHED)
+    (job,) = compose_jobs(shlex.split(run.command)[1:])
+    assert [work.cell.key for work in plan(job)] == [record.key for record in run.records]
+
+
+def test_the_shipped_checksums_are_those_of_the_published_run():
+    shipped = {(name, checksum) for name, checksums in CHECKSUMS.items() for checksum in checksums}
+    assert shipped == {(record.dataset, record.checksum) for record in read_run(PUBLISHED).records}
 
 
 def test_the_published_tables_are_those_of_its_records(tmp_path, monkeypatch):
