@@ -23,8 +23,7 @@ class UMAP:
 
     def prepare(self, X: np.ndarray, neighbours: Callable[[int], Graph]) -> Graph:
         """The graph as UMAP wants it, with each row as its own first neighbour."""
-        indices, distances = neighbours(self.n_neighbors - 1)
-        return Graph(np.c_[np.arange(len(X)), indices], np.c_[np.zeros(len(X)), distances])
+        return neighbours(self.n_neighbors - 1).with_own_rows()
 
     def fit_transform(self, X: np.ndarray, prepared: Graph | None = None) -> np.ndarray:
         graph = prepared or self.prepare(X, lambda count: neighbour_graph(X, count))

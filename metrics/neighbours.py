@@ -1,4 +1,4 @@
-"""The exact nearest-neighbour graph, which the outlier and KNN scores and UMAP share."""
+"""The exact nearest-neighbour graph, which the outlier and KNN scores, UMAP and TriMap share."""
 
 from typing import NamedTuple
 
@@ -18,6 +18,11 @@ class Graph(NamedTuple):
 
     def first(self, n_neighbours: int) -> Graph:
         return Graph(self.indices[:, :n_neighbours], self.distances[:, :n_neighbours])
+
+    def with_own_rows(self) -> Graph:
+        """The graph with each row as its own first neighbour, as UMAP and TriMap take it."""
+        n_rows = len(self.indices)
+        return Graph(np.c_[np.arange(n_rows), self.indices], np.c_[np.zeros(n_rows), self.distances])
 
 
 def neighbour_graph(rows: np.ndarray, n_neighbours: int) -> Graph:

@@ -1,19 +1,24 @@
 """Every test that needs UMAP or TriMap is in this file, so that one worker pays for compiling them."""
 
+import platform
 from importlib.resources import files
 
 import numpy as np
 import pytest
 import torch
 import yaml
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.decomposition import PCA
+lazy import umap
+lazy from trimap import TRIMAP
 
 from ilsbench.baselines.vae import VAEEmbedding
 from ilsbench.datasets.loading import load_split
 from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.scripts.bench.plain_cells import stock_embedding
 from ilsbench.scripts.experiments import embedding
+lazy from ilsbench.baselines.trimap import TriMap, seeded
 
 METHODS = {
     path.name.removesuffix(".yaml"): {
@@ -47,6 +52,7 @@ def test_the_seed_matters(name):
 
 
 @pytest.mark.parametrize("width", [30, 130])
+@pytest.mark.skipif(platform.machine() == "arm64", reason="Annoy's neighbours are wrong on Apple Silicon")
 def test_trimap_with_shared_triplets_is_the_librarys(width):
     rows = np.random.default_rng(0).random((200, width))
     # Rounding in the start grows with every step, so the comparison is of the first ones.
@@ -56,9 +62,51 @@ def test_trimap_with_shared_triplets_is_the_librarys(width):
     assert np.linalg.norm(ours - stock) < 0.01 * np.linalg.norm(stock)
 
 
-def test_umap_on_the_shared_graph_builds_the_librarys_fuzzy_graph(monkeypatch):
-    import umap
+class ExactIndex:
+    """Annoy's interface, by brute force."""
 
+    def __init__(self, width, metric):
+        self.rows = []
+
+    def add_item(self, position, row):
+        self.rows.append(row)
+
+    def build(self, trees):
+        self.distances = cdist(self.rows, self.rows)
+
+    def get_nns_by_item(self, position, count):
+        return np.argsort(self.distances[position], kind="stable")[:count]
+
+    def get_distance(self, first, second):
+        return self.distances[first, second]
+
+
+@pytest.mark.parametrize(
+    ("shape", "settings"),
+    [
+        ((1500, 30), {}),
+        ((300, 130), {}),
+        ((20, 3), {}),
+        ((200, 8), {"n_inliers": 5, "n_outliers": 2, "n_random": 0}),
+    ],
+)
+def test_trimaps_triplets_are_those_of_the_library_with_an_exact_search(monkeypatch, shape, settings):
+    rows = np.random.default_rng(0).normal(size=shape)
+    monkeypatch.setattr("trimap.trimap_.AnnoyIndex", lambda *_, **__: pytest.fail("used Annoy"))
+    ours = TriMap(random_state=3, **settings).prepare(rows)
+    monkeypatch.setattr("trimap.trimap_.AnnoyIndex", ExactIndex)
+    with seeded(3):
+        stock = TRIMAP(**settings).sample_triplets(rows)
+    np.testing.assert_array_equal(ours.members, stock.triplets)
+    np.testing.assert_array_equal(ours.weights, stock.weights, strict=True)
+
+
+def test_trimap_refuses_rows_too_few_for_an_outlier():
+    with pytest.raises(ValueError, match="14 rows, and has 13"):
+        TriMap().fit_transform(DIGITS[:13])
+
+
+def test_umap_on_the_shared_graph_builds_the_librarys_fuzzy_graph(monkeypatch):
     graphs, fit = [], umap.UMAP.fit
     monkeypatch.setattr(umap.UMAP, "fit", lambda self, *a, **k: graphs.append(fit(self, *a, **k).graph_))
     rows = np.random.default_rng(0).random((150, 10))
