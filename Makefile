@@ -51,6 +51,7 @@ check-install: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	mkdir -p .typecheck/ilsbench
 	for name in $(HARNESS); do ln -sfn ../../$$name .typecheck/ilsbench/$$name; done
 	$(BIN)/mypy ils $(addprefix .typecheck/ilsbench/,$(HARNESS))

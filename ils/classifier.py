@@ -1,7 +1,6 @@
 """A classifier in the latent space, for raw tables (Algorithm 1)."""
 
 import os
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -14,34 +13,27 @@ from sklearn.base import (
     TransformerMixin,
     clone,
 )
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ils import storage
 from ils._latent import selection
+from ils._latent.model import LatentModel
 from ils._latent.neighbours import KNN
-from ils._latent.projection import Geometry
-from ils._latent.regions import Landscape
+from ils._latent.projection import Projection
+from ils._latent.regions import CLUSTERS
 from ils._latent.saliency import model_saliency, row_saliency
 from ils._models.adapters import Classifier
-from ils._tabular.decoding import Editor
+from ils._storage import archive
 from ils._tabular.encoding import Groups, Ignore, TableEncoder
-from ils._tabular.frames import as_frame, as_named_frame
+from ils._tabular.frames import as_frame
 from ils._tabular.labels import read_labels
-from ils.counterfactuals.donors import Donors, look_at
-from ils.counterfactuals.explain import Explains
-from ils.counterfactuals.judges import Judge, LatentJudge, NeighbourJudge
-from ils.counterfactuals.puzzle import Terrain
+from ils.counterfactuals.engine import Engine, delegate
+from ils.counterfactuals.prototypes import Prototypes, look_at
 from ils.space import ILS
 
-_CLUSTERED_ROWS = 20_000
 
-
-class ILSClassifier(
-    Explains, ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
-):
+class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator):
     """Encode a table, learn its latent space, classify there, and explain with counterfactuals.
 
     Parameters
@@ -53,6 +45,8 @@ class ILSClassifier(
     sigma, device, random_state : as in `ILS`.
     scaling : "range" scales each number by its own range; "shared" puts all on one scale, as for pixels.
     one_hot_groups : names a group of 0/1 columns that stand for one category.
+    space : a linear transformer to fit in place of `ILS`, with `n_components`, `components_` and `mean_`.
+    clusters : how many centroids of each class Algorithm 4 may aim at.
     ignore : columns to leave out; "auto" finds identifiers and free text among the text columns.
 
     Attributes
@@ -79,6 +73,8 @@ class ILSClassifier(
         scaling: str = "range",
         one_hot_groups: Groups | None = None,
         ignore: Ignore = "auto",
+        space: Any = None,
+        clusters: int = CLUSTERS,
         device: str = "cpu",
         random_state: Any = 0,
     ) -> None:
@@ -89,6 +85,8 @@ class ILSClassifier(
         self.scaling = scaling
         self.one_hot_groups = one_hot_groups
         self.ignore = ignore
+        self.space = space
+        self.clusters = clusters
         self.device = device
         self.random_state = random_state
 
@@ -99,7 +97,8 @@ class ILSClassifier(
         codes = encoder.codes(frame)
         space = ILS(sigma=self.sigma, device=self.device, random_state=self.random_state)
         self._choose(space, encoder, codes, labels)
-        space.set_params(n_components=self.n_components_, label_weight=self.label_weight_)
+        space.set_params(label_weight=self.label_weight_)
+        space = clone(space if self.space is None else self.space).set_params(n_components=self.n_components_)
         features = encoder.encode(codes, np.float32)
         space.fit(features, labels)
         self.energy_ = encoder.energy(features)
@@ -108,39 +107,46 @@ class ILSClassifier(
         self.target_name_ = getattr(y, "name", None)
         self.missing_texts_: list[str] = []  # `ils fit --missing` sets it, for later files
         self.input_names_ = frame.columns.tolist()
-        self.adopt(encoder, space, classes, Geometry(encoder, space).place(codes), labels)
-
-        def ask(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return self._box.predict(self.latent_[positions]), self._box.evidence(self.latent_[positions])
-
-        asked, predicted, is_donor = look_at(len(frame), len(classes), ask)
-        self.donors_ = Donors(codes[asked[is_donor]], predicted[is_donor])
+        self.adopt(encoder, space, classes, Projection(encoder, space).place(codes), labels, codes)
         return self
 
     def adopt(
-        self, encoder: TableEncoder, space: ILS, classes: np.ndarray, latent: np.ndarray, labels: np.ndarray
+        self,
+        encoder: TableEncoder,
+        space: ILS,
+        classes: np.ndarray,
+        latent: np.ndarray,
+        labels: np.ndarray,
+        rows: Prototypes | np.ndarray,
     ) -> None:
-        """Take stages that are already fitted, and fit the classifier on the latent training rows."""
+        """Take fitted stages, and fit the classifier. `rows` are the training codes, or their prototypes."""
         self.classifier_ = self._new_classifier().fit(latent, labels)
         self.encoder_, self.space_, self.classes_ = encoder, space, classes
         self.latent_, self.labels_ = latent, labels
-        self._geometry = Geometry(encoder, space)
-        self._box = Classifier(self.classifier_)
+        if isinstance(rows, np.ndarray):
+            asked, predicted, kept = look_at(Classifier(self.classifier_), latent)
+            rows = Prototypes(rows[asked[kept]], predicted[kept])
+        projection = Projection(encoder, space)
+        self._model = model = LatentModel(
+            self.classifier_, projection, latent, labels, rows.codes, self.clusters
+        )
+        self.engine_ = Engine(model, classes, encoder, rows, model, self.input_names_, "ILSClassifier")
         self.n_features_in_ = len(self.input_names_)
-        for stale in ("feature_names_in_", "_voters", "_predictions"):
-            self.__dict__.pop(stale, None)
+        self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in self.input_names_):
             self.feature_names_in_ = np.array(self.input_names_, dtype=object)
+
+    explain = delegate(Engine.explain)
+    grid = delegate(Engine.grid)
+    predict = delegate(Engine.predict)
+    predict_proba = available_if(
+        lambda self: self.classifier is None or hasattr(self.classifier, "predict_proba")
+    )(delegate(Engine.predict_proba))
 
     def transform(self, X: Any) -> np.ndarray:
         """The rows' positions in the latent space."""
         check_is_fitted(self, "classes_")
-        return self._place(self._frame(X))
-
-    @available_if(lambda self: self.classifier is None or hasattr(self.classifier, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "classes_")
-        return self._box.predict_proba(self._place(self._frame(X)))
+        return self._model.place(self.engine_.frame(X))
 
     def saliency(self, rows: Any = None) -> pd.Series | pd.DataFrame:
         """How far each column moves each of `rows` from the average row, in the latent space.
@@ -149,13 +155,13 @@ class ILSClassifier(
         """
         check_is_fitted(self, "classes_")
         if rows is None:
-            return model_saliency(self._geometry, self.energy_)
-        return row_saliency(self._geometry, self._frame(rows))
+            return model_saliency(self._model.projection, self.energy_)
+        return row_saliency(self._model.projection, self.engine_.frame(rows))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as arrays and JSON; `ils.load` reads it."""
         check_is_fitted(self, "classes_")
-        storage.save(self, path)
+        archive.write(self, path)
 
     def _choose(self, space: ILS, encoder: TableEncoder, codes: np.ndarray, labels: np.ndarray) -> None:
         widest = encoder.n_features_
@@ -177,44 +183,9 @@ class ILSClassifier(
         if self.classifier is None:
             return KNN()
         classifier = clone(self.classifier)
-        if type(classifier) is KNeighborsClassifier:
-            metric = classifier.metric
-            euclidean = metric == "euclidean" or (metric == "minkowski" and classifier.p == 2)
-            if euclidean and classifier.weights == "uniform" and not classifier.metric_params:
-                return KNN(classifier.n_neighbors)
         # Unseeded, it would differ between two fits, and between a saved model and its loaded copy.
         unseeded = [name for name, value in classifier.get_params().items() if value is None]
         return classifier.set_params(**{name: 0 for name in unseeded if name.endswith("random_state")})
-
-    def _frame(self, X: Any) -> pd.DataFrame:
-        return as_named_frame(X, self.input_names_, "ILSClassifier")
-
-    def _place(self, frame: pd.DataFrame) -> np.ndarray:
-        return self._geometry.place(self.encoder_.codes(frame))
-
-    def _positions(self, frame: pd.DataFrame) -> np.ndarray:
-        return self._box.predict(self._place(frame))
-
-    def _judge(self, editor: Editor, codes: np.ndarray, threshold: float | None) -> Judge:
-        if isinstance(self.classifier_, KNN):
-            return NeighbourJudge(self._box, threshold, self._geometry, self.classifier_, self._voters)
-        return LatentJudge(self._box, threshold, self._geometry)
-
-    def terrain(self, search: str) -> Terrain:
-        by_votes = search == "sparse" and isinstance(self.classifier_, KNN)
-        return Terrain(self._geometry, self._voters if by_votes else self._predictions)
-
-    @cached_property
-    def _voters(self) -> Landscape:
-        return Landscape(self.classifier_.index_.points, self.labels_, len(self.classes_))
-
-    @cached_property
-    def _predictions(self) -> Landscape:
-        latent = self.latent_
-        if len(latent) > _CLUSTERED_ROWS:
-            sample = np.random.default_rng(0).choice(len(latent), _CLUSTERED_ROWS, replace=False)
-            latent = np.concatenate([latent[sample], self._geometry.place(self.donors_.codes)])
-        return Landscape(latent, self._box.predict(latent), len(self.classes_))
 
     @property
     def _n_features_out(self) -> int:

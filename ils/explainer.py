@@ -1,27 +1,24 @@
 """Counterfactuals for a model that is not ours."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
-from ils._latent.projection import Geometry
-from ils._latent.regions import Landscape
+from ils._latent.projection import Projection
+from ils._latent.regions import Regions
 from ils._models.adapters import BlackBox
 from ils._tabular import inference
 from ils._tabular.columns import kind_of
-from ils._tabular.decoding import Editor
 from ils._tabular.encoding import Groups, TableEncoder
-from ils._tabular.frames import as_frame, as_named_frame, refuse_absent, refuse_empty
+from ils._tabular.frames import as_frame, refuse_empty
 from ils._tabular.limits import MAX_LEVELS
-from ils.counterfactuals.donors import FIRST_LOOK, Donors, look_at
-from ils.counterfactuals.explain import Explains
-from ils.counterfactuals.judges import FrameJudge, Judge
-from ils.counterfactuals.puzzle import Terrain
+from ils.counterfactuals.engine import Engine, delegate
+from ils.counterfactuals.prototypes import FIRST_LOOK, Prototypes, look_at
 from ils.space import ILS
 
 _COMPONENTS = 16
@@ -29,7 +26,7 @@ _LABEL_WEIGHT = 2.0
 _COMMON_LEVELS = 256
 
 
-class Explainer(Explains, BaseEstimator):
+class Explainer(BaseEstimator):
     """Explain any fitted classifier, torch network, or function from a frame to probabilities.
 
     The model is only asked, never changed. `fit` learns from a table like the model's training table which
@@ -60,60 +57,63 @@ class Explainer(Explains, BaseEstimator):
         refuse_empty(table)
         box = BlackBox(self.model, table, takes_arrays=isinstance(X, np.ndarray | list))
         frame = table[box.columns]
-
-        def ask(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return box.predict(frame.iloc[positions]), box.evidence(frame.iloc[positions])
-
-        asked, predicted, is_donor = look_at(len(frame), len(box.classes), ask)
-        narrowed, unused = _narrow_text(frame, frame.iloc[asked[is_donor]], box)
+        asked, predicted, is_prototype = look_at(box, frame)
+        narrowed, unused = _narrow_text(frame, frame.iloc[asked[is_prototype]], box)
         encoder = TableEncoder(one_hot_groups=self.one_hot_groups, ignore=unused).fit(narrowed)
-        kept = is_donor | (np.arange(len(asked)) < FIRST_LOOK)
-        self._sample = encoder.codes(frame.iloc[asked[kept]]), predicted[kept]
-        self.donors_ = Donors(*(array[is_donor[kept]] for array in self._sample))
-        self._box, self.encoder_, self.classes_ = box, encoder, box.classes
-        self.input_names_ = table.columns.tolist()
-        for stale in ("space_", "_sample_terrain"):
-            self.__dict__.pop(stale, None)
+        kept = is_prototype | (np.arange(len(asked)) < FIRST_LOOK)
+        codes, predicted = encoder.codes(frame.iloc[asked[kept]]), predicted[kept]
+        prototypes = Prototypes(codes[is_prototype[kept]], predicted[is_prototype[kept]])
+        self._guide = SampleGuide(encoder, codes, predicted, len(box.classes))
+        self.engine_ = Engine(
+            box, box.classes, encoder, prototypes, self._guide, table.columns.tolist(), "Explainer"
+        )
+        self.encoder_, self.classes_ = encoder, box.classes
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "classes_")
-        return self._box.predict_proba(self._frame(X))
+    explain = delegate(Engine.explain)
+    grid = delegate(Engine.grid)
+    predict = delegate(Engine.predict)
+    predict_proba = delegate(Engine.predict_proba)
 
-    @cached_property
+    @property
     def space_(self) -> ILS:
-        """The guiding space. It is fitted on first use, since a narrow table may never need it."""
-        codes, predicted = self._sample
-        features = self.encoder_.encode(np.resize(codes, (max(2, len(codes)), codes.shape[1])))
-        space = ILS(min(_COMPONENTS, features.shape[1]), label_weight=_LABEL_WEIGHT)
-        return space.fit(features, np.resize(predicted, len(features)))
+        return self._guide.space
+
+
+@dataclass
+class SampleGuide:
+    """A space that follows a model's predictions on a sample. It is fitted only if a search asks for it."""
+
+    encoder: TableEncoder
+    codes: np.ndarray
+    predicted: np.ndarray
+    n_classes: int
 
     @cached_property
-    def _sample_terrain(self) -> Terrain:
-        geometry, (codes, predicted) = Geometry(self.encoder_, self.space_), self._sample
-        return Terrain(geometry, Landscape(geometry.place(codes), predicted, len(self.classes_)))
+    def space(self) -> ILS:
+        features = self.encoder.encode(np.resize(self.codes, (max(2, len(self.codes)), self.codes.shape[1])))
+        space = ILS(min(_COMPONENTS, features.shape[1]), label_weight=_LABEL_WEIGHT)
+        return space.fit(features, np.resize(self.predicted, len(features)))
 
-    def terrain(self, search: str) -> Terrain:
-        return self._sample_terrain
+    @cached_property
+    def projection(self) -> Projection:
+        return Projection(self.encoder, self.space)
 
-    def _frame(self, X: Any) -> pd.DataFrame:
-        frame = as_named_frame(X, self.input_names_, "Explainer")
-        refuse_absent(self._box.columns.tolist(), frame)
-        return frame
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions(self.projection.place(self.codes), self.predicted, self.n_classes)
 
-    def _positions(self, frame: pd.DataFrame) -> np.ndarray:
-        return self._box.predict(frame)
-
-    def _judge(self, editor: Editor, codes: np.ndarray, threshold: float | None) -> Judge:
-        return FrameJudge(self._box, threshold, editor, codes)
+    @property
+    def predicted_regions(self) -> Regions:
+        return self.regions
 
 
 def _narrow_text(
-    frame: pd.DataFrame, donors: pd.DataFrame, box: BlackBox
+    frame: pd.DataFrame, prototypes: pd.DataFrame, box: BlackBox
 ) -> tuple[pd.DataFrame, list[Hashable]]:
     """The table to survey, and its identifiers and free text that make no difference to the model.
 
-    Of such a column that does, the search gets the commonest levels, and the donors' so that it cannot fail.
+    Of such a column that does, the search gets the commonest levels, and the prototypes'.
     """
     narrowed, unused = frame.copy(deep=False), []
     for name, dtype in frame.dtypes.items():
@@ -121,11 +121,11 @@ def _narrow_text(
             continue
         if not inference.is_text(values) and values.nunique() <= MAX_LEVELS:
             continue
-        swapped = donors.copy()
-        swapped[name] = donors[name].array.take(np.roll(np.arange(len(donors)), 1))
-        if np.array_equal(box.evidence(swapped), box.evidence(donors)):
+        swapped = prototypes.copy()
+        swapped[name] = prototypes[name].array.take(np.roll(np.arange(len(prototypes)), 1))
+        if np.array_equal(box.evidence(swapped), box.evidence(prototypes)):
             unused.append(name)
         else:
             common = values.value_counts().index[:_COMMON_LEVELS]
-            narrowed[name] = values.where(values.isin(common) | values.isin(donors[name]), common[0])
+            narrowed[name] = values.where(values.isin(common) | values.isin(prototypes[name]), common[0])
     return narrowed, unused

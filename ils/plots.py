@@ -1,18 +1,16 @@
 """Plots. Each draws on a matplotlib `ax`, the current one by default, and returns it."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ils._utils.arrays import differs
 from ils.counterfactuals.answers import Answers, show
-from ils.counterfactuals.probes import differs
-
-if TYPE_CHECKING:
-    from ils.classifier import ILSClassifier
+lazy from ils.classifier import ILSClassifier
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999"]
@@ -59,8 +57,8 @@ def path(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axes |
     """An answer's changes as arrows in the first two latent dimensions, over the training rows."""
     ax = ax or plt.gca()
     before, after = _codes(model, answers, row, answer)
-    terrain = model.terrain("paper")
-    for at, points in terrain.landscape.members().items():
+    guide = model.engine_.guide
+    for at, points in guide.predicted_regions.members().items():
         drawn = _plane(points[:: -(-len(points) // _DRAWN_ROWS)])
         ax.scatter(
             drawn[:, 0],
@@ -72,8 +70,8 @@ def path(model: Any, answers: Answers, row: int = 0, answer: int = 0, ax: Axes |
             label=_literal(model.classes_[at]),
         )
     changed = np.flatnonzero(differs(before, after))
-    shifts = terrain.geometry.shift(changed, before[changed], after[changed])
-    stops = _plane(np.vstack([terrain.geometry.place(before[None]), shifts]).cumsum(axis=0))
+    shifts = guide.projection.shift(changed, before[changed], after[changed])
+    stops = _plane(np.vstack([guide.projection.place(before[None]), shifts]).cumsum(axis=0))
     for start, end in pairwise(stops):
         _arrow(ax, start, end, "black")
     ax.scatter(*stops[0], color="black", label="row", zorder=3)

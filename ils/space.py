@@ -5,20 +5,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import torch
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
+lazy import torch
 
-from ils._latent import adam, lbfgs
-from ils._latent.blocks import block_size, prepare
-from ils._latent.divergence import Divergence
-from ils._latent.principal import principal_axes
 from ils._tabular.limits import MAX_CLASSES
 from ils._utils.chunks import chunks
+lazy from ils._latent.divergence import Divergence
+lazy from ils._latent.fitting import Fitter
 
-_MAX_ITER = {"lbfgs": 30, "adam": 20_000}
 _SCORE_BLOCK = 512
 # Small types stay as they are, so that no float64 copy of a large input is made.
 _DTYPES = [np.float64, np.float32, np.uint8, np.int16, np.int32]
@@ -56,14 +53,14 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     (1797, 2)
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_components": [Interval(Integral, 1, None, closed="left")],
         "sigma": [StrOptions({"scale"}), Interval(Real, 0, None, closed="neither")],
         "label_weight": [Interval(Real, 0, None, closed="left")],
-        "solver": [StrOptions(set(_MAX_ITER))],
+        "solver": [StrOptions({"lbfgs", "adam"})],
         "max_iter": [None, Interval(Integral, 1, None, closed="left")],
         "tol": [Interval(Real, 0, None, closed="left")],
-        "device": [str, torch.device],
+        "device": "no_validation",
         "random_state": ["random_state"],
     }
 
@@ -91,7 +88,7 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()
         X = validate_data(self, X, dtype=_DTYPES, ensure_min_samples=2)
-        Problem(self, X, self._labels(X, y)).fit(self)
+        Fitter(self, X, self._labels(X, y)).fit(self)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -136,37 +133,3 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
-
-
-class Problem:
-    """The part of a fit that no k changes, so that choosing k pays for it once."""
-
-    def __init__(self, settings: ILS, X: np.ndarray, labels: np.ndarray | None) -> None:
-        device = torch.device(settings.device)
-        if device.type == "cuda" and not torch.cuda.is_available():
-            raise ValueError(f"device={settings.device!r}, but this build of torch finds no CUDA device.")
-        self._seed = settings.seed()
-        self._mean = X.mean(axis=0, dtype=float)
-        self._prepared = prepare(X, settings.sigma, np.random.default_rng(self._seed), device)
-        self._labels = None if labels is None else torch.from_numpy(labels[self._prepared.order]).to(device)
-        if settings.solver == "lbfgs":
-            rows = self._prepared.rows
-            self._spectrum = principal_axes(rows, settings.n_components, self._seed)
-            self._loss = Divergence(rows, block_size(len(rows)), self._labels, settings.label_weight)
-
-    def fit(self, space: ILS) -> ILS:
-        """Fit `space`, which has this problem's settings but for a k that may be smaller."""
-        k, max_iter = space.n_components, space.max_iter or _MAX_ITER[space.solver]
-        if space.solver == "lbfgs":
-            weights, space.n_iter_ = lbfgs.solve(self._loss, *self._spectrum, k, max_iter, space.tol)
-        else:
-            weights, space.n_iter_ = adam.solve(
-                self._prepared.rows, self._labels, space.label_weight, k, max_iter, self._seed
-            )
-        components = np.zeros((k, len(self._mean)))
-        components[: weights.shape[1]] = weights.T.cpu().numpy()
-        # The loss ignores signs; fixing them makes pictures agree between machines.
-        leading = components[np.arange(k), np.abs(components).argmax(axis=1)]
-        space.components_ = components * np.where(leading < 0, -1, 1)[:, None]
-        space.mean_, space.sigma_, space.n_features_in_ = self._mean, self._prepared.sigma, len(self._mean)
-        return space

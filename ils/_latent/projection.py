@@ -1,15 +1,16 @@
 """Where a change of one cell moves a row in the latent space."""
 
+from typing import Any
+
 import numpy as np
 
 from ils._tabular.encoding import TableEncoder
 from ils._utils.chunks import chunks
-from ils.counterfactuals.rules import Moves
-from ils.space import ILS
 
 
-class Geometry:
-    def __init__(self, encoder: TableEncoder, space: ILS) -> None:
+class Projection:
+    def __init__(self, encoder: TableEncoder, space: Any) -> None:
+        """`space` is a fitted linear map, with `components_` and `mean_`."""
         self.encoder = encoder
         self.vectors = np.ascontiguousarray(space.components_.T)
         self.lengths = np.linalg.norm(self.vectors, axis=1)
@@ -35,10 +36,12 @@ class Geometry:
         apart = self.lengths[old] * np.abs(was) + self.lengths[new] * np.abs(now)
         return np.where(old == new, self.lengths[new] * np.abs(now - was), apart)
 
-    def gains(self, states: np.ndarray, directions: np.ndarray, moves: Moves) -> np.ndarray:
+    def gains(
+        self, states: np.ndarray, directions: np.ndarray, column: np.ndarray, value: np.ndarray
+    ) -> np.ndarray:
         """How far each move takes each state along that state's direction."""
         slopes = directions @ self.vectors.T
         feature, amount = self.encoder.activations(np.arange(states.shape[1]), states)
         current = np.take_along_axis(slopes, feature, axis=1) * amount
-        feature, amount = self.encoder.activations(moves.column, moves.value)
-        return slopes[:, feature] * amount - current[:, moves.column]
+        feature, amount = self.encoder.activations(column, value)
+        return slopes[:, feature] * amount - current[:, column]

@@ -1,19 +1,39 @@
 """Where each class lies in the latent space."""
 
+from typing import Protocol
+
 import numpy as np
-from sklearn.cluster import KMeans
+lazy from sklearn.cluster import KMeans
 
 from ils._latent.neighbours import NearestRows
+from ils._latent.projection import Projection
 
-_CLUSTERS = 5
+CLUSTERS = 5
 
 
-class Landscape:
+class Guide(Protocol):
+    """A latent space in which the classes lie apart. It may be built on first use."""
+
+    @property
+    def projection(self) -> Projection: ...
+
+    @property
+    def regions(self) -> Regions:
+        """The rows that the beam search heads for."""
+
+    @property
+    def predicted_regions(self) -> Regions:
+        """The rows by their predicted class, which Algorithm 4 clusters."""
+
+
+class Regions:
     """Latent rows, by class. `classes` holds positions below `n_classes`; a class may have no rows."""
 
-    def __init__(self, latent: np.ndarray, classes: np.ndarray, n_classes: int) -> None:
+    def __init__(
+        self, latent: np.ndarray, classes: np.ndarray, n_classes: int, clusters: int = CLUSTERS
+    ) -> None:
         self._indexes = {at: NearestRows(latent[classes == at]) for at in np.unique(classes).tolist()}
-        self._n_classes = n_classes
+        self._n_classes, self._clusters = n_classes, clusters
         self._centroids: dict[int, np.ndarray] = {}
 
     def members(self) -> dict[int, np.ndarray]:
@@ -51,6 +71,6 @@ class Landscape:
     def centroids(self, at: int) -> np.ndarray:
         if at not in self._centroids:
             points = self._indexes[at].points
-            clusters = min(_CLUSTERS, len(np.unique(points[:1024].round(9), axis=0)))
+            clusters = min(self._clusters, len(np.unique(points[:1024].round(9), axis=0)))
             self._centroids[at] = KMeans(clusters, random_state=0).fit(points).cluster_centers_
         return self._centroids[at]

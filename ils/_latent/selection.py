@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ils.counterfactuals.probes import rank_within
-from ils.space import ILS, Problem
+from ils._utils.arrays import rank_within
+lazy from ils._latent.fitting import Fitter
 
 DIMENSIONS = (2, 3, 4, 5, 7, 10, 15, 20, 25, 30)
 LABEL_WEIGHTS = (0.0, 0.5, 2.0)
@@ -26,7 +26,7 @@ def sample(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def choose(
-    space: ILS,
+    space: Any,
     classifier: Any,
     X: np.ndarray,
     labels: np.ndarray,
@@ -50,8 +50,8 @@ def choose(
         settings = clone(rough).set_params(n_components=max(ks), label_weight=weight)
 
         def latents(rows: Any) -> list[np.ndarray]:
-            problem = Problem(settings, X[rows], labels[rows] if weight else None)
-            return [problem.fit(clone(settings).set_params(n_components=k)).project(X) for k in ks]
+            fitter = Fitter(settings, X[rows], labels[rows] if weight else None)
+            return [fitter.fit(clone(settings).set_params(n_components=k)).project(X) for k in ks]
 
         shared = None if weight else latents(slice(None))
         folds = [fold == at for at in range(fold.max() + 1)]

@@ -10,6 +10,8 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from ils._tabular.frames import refuse_absent
+
 NO_CLASS = -1
 _NOT_A_NUMBER = "The model returned NaN for some rows. If it cannot take missing values, fill them first."
 
@@ -125,6 +127,7 @@ class BlackBox(Classifier):
         return np.atleast_1d(result.detach().double().cpu().numpy() if hasattr(result, "detach") else result)
 
     def _run(self, method: Any, rows: pd.DataFrame) -> Any:
+        refuse_absent(self.columns.tolist(), rows)
         # The model gets a copy, since it may write to its input.
         rows = rows.copy(deep=False) if rows.columns.equals(self.columns) else rows[self.columns]
         if _is_network(method):

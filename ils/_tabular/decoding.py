@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,11 @@ from pandas.api.internals import create_dataframe_from_blocks
 
 from ils._tabular.columns import Column
 
-if TYPE_CHECKING:
-    from ils._tabular.encoding import TableEncoder
+
+class Schema(Protocol):
+    columns_: list[Column]
+    scaling: str
+
 
 # (source rows, edited positions, their codes) -> a column's array
 Builder = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
@@ -24,7 +27,7 @@ class Editor:
     A search builds frames of many thousand candidates, so plain number columns are copied a block at a time.
     """
 
-    def __init__(self, rows: pd.DataFrame, encoder: TableEncoder) -> None:
+    def __init__(self, rows: pd.DataFrame, encoder: Schema) -> None:
         self._names = rows.columns
         self._n_columns = len(encoder.columns_)
         owners = {name: at for at, column in enumerate(encoder.columns_) for name in column.sources}
@@ -63,7 +66,7 @@ class Editor:
         return create_dataframe_from_blocks(blocks, index=pd.RangeIndex(len(source)), columns=self._names)
 
 
-def widened(rows: pd.DataFrame, encoder: TableEncoder) -> pd.DataFrame:
+def widened(rows: pd.DataFrame, encoder: Schema) -> pd.DataFrame:
     """`rows`, with floats for integers where training had fractions, as in a row that was typed by hand."""
     if encoder.scaling == "shared":  # its columns share one step, which says nothing about any one of them
         return rows

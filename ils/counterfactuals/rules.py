@@ -1,113 +1,122 @@
-"""Which changes are allowed, and what they cost."""
+"""Checks a user's rules, and turns them into arrays over the columns."""
 
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ils._tabular.encoding import TableEncoder
-from ils.counterfactuals.constraints import Constraints
-from ils.counterfactuals.lattice import EVERY, Lattice
-from ils.counterfactuals.probes import differs
+from ils._tabular.columns import Column
+from ils._tabular.encoding import unknown_name
 
 
 @dataclass(frozen=True)
-class Moves:
-    """Values to try, sorted by column."""
-
-    column: np.ndarray
-    value: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.column)
-
-
 class Rules:
-    """A changed cell lies on the lattice, within the training range and the user's constraints."""
+    frozen: np.ndarray
+    direction: np.ndarray  # 1 may only rise, -1 may only fall
+    cost: np.ndarray
+    low: np.ndarray  # the user's limits as codes, infinite where there is none
+    high: np.ndarray
+    levels: dict[int, np.ndarray]  # the allowed codes of each column with levels that has a range
+    ranged: np.ndarray
 
-    def __init__(
-        self, encoder: TableEncoder, lattice: Lattice, constraints: Constraints, seen: np.ndarray
-    ) -> None:
-        """`seen` holds the codes of some training rows."""
-        self._seen = seen
-        self.lattice, self.constraints = lattice, constraints
-        self.has_levels = encoder.gather("has_levels")
-        self.is_ordered = encoder.gather("kind") != "category"
-        self._median = encoder.gather("median")
-        low, high = encoder.gather("low"), encoder.gather("high")
-        self._span = np.where(high > low, high - low, 1.0)
-        # A range that misses the training range offers all of itself, or its only end.
-        misses = (constraints.low > high) | (constraints.high < low)
-        ends = [
-            np.where(misses & np.isfinite(own), own, np.clip(end, constraints.low, constraints.high))
-            for end, own in ((low, constraints.low), (high, constraints.high))
-        ]
-        first = np.minimum(lattice.at_least(EVERY, ends[0]), lattice.at_most(EVERY, constraints.high))
-        last = np.maximum(lattice.at_most(EVERY, ends[1]), lattice.at_least(EVERY, constraints.low))
-        self.first = np.maximum(first, lattice.at_least(EVERY, np.maximum(constraints.low, lattice.least)))
-        self.last = np.minimum(last, lattice.at_most(EVERY, np.minimum(constraints.high, lattice.most)))
-        self.last[[column.has_levels and not column.levels for column in encoder.columns_]] = -1
-        for at, levels in constraints.levels.items():
-            self.first[at], self.last[at] = levels[0], levels[-1]
-        self.movable = ~constraints.frozen & (self.first <= self.last)
 
-    def moves(self, size: int, quantiles: int = 0) -> Moves:
-        """Every allowed level; of each other column, `size` evenly spaced values and some quantiles."""
-        numbers = np.flatnonzero(self.movable & ~self.has_levels)
-        points = np.linspace(self.first[numbers], self.last[numbers], size, axis=1).round()
-        if quantiles:  # trees split where the rows are dense, which an even grid may step over
-            seen = np.sort(self.nearest_allowed(self._seen)[:, numbers], axis=0)
-            picked = seen[np.linspace(0, len(seen) - 1, quantiles + 2).round().astype(int)[1:-1]]
-            points = np.sort(np.hstack([points, self.lattice.nearest(numbers, picked).T]), axis=1)
-        line, place = np.nonzero(np.diff(points, prepend=-np.inf))
-        columns, values = [numbers[line]], [self.lattice.value(numbers[line], points[line, place])]
-        for at in np.flatnonzero(self.movable & self.has_levels).tolist():
-            values.append(self.constraints.levels.get(at, np.arange(self.last[at] + 1)))
-            columns.append(np.full(len(values[-1]), at))
-        order = np.argsort(np.concatenate(columns), kind="stable")
-        return Moves(np.concatenate(columns)[order], np.concatenate(values)[order])
+def read_rules(
+    columns: list[Column],
+    present: Iterable[Hashable],
+    immutable: Any = None,
+    ranges: Mapping[Hashable, Any] | None = None,
+    only_increase: Any = None,
+    only_decrease: Any = None,
+    costs: Mapping[Hashable, float] | None = None,
+) -> Rules:
+    """`present` are the names in the user's rows. Those outside `columns` never change anyway."""
+    places = {name: at for at, column in enumerate(columns) for name in (column.name, *column.sources)}
+    unused = set(present) - set(places)
 
-    def prepare(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows moved into their ranges, the cells that may change, and those that must but cannot."""
-        forced, unknown = self.breaks_range(codes), self.is_unknown(codes)
-        # Nothing is above or below an unknown value.
-        free = self.movable & (forced | ~(unknown & (self.constraints.direction != 0)))
-        if not forced.any():
-            return codes, free, forced
-        start = np.where(forced, self.nearest_allowed(codes), codes)
-        allowed = free & (unknown | self.allows(np.arange(codes.shape[1]), codes, start))
-        return start, free, forced & ~allowed
+    def find(argument: str, names: Any) -> list[tuple[Hashable, int]]:
+        is_one = not pd.api.types.is_list_like(names) or (
+            isinstance(names, tuple) and names in [*places, *unused]
+        )
+        listed = [] if names is None else [names] if is_one else list(names)
+        for name in listed:
+            if name not in places and name not in unused:
+                raise unknown_name(argument, name, [column.name for column in columns])
+        return [(name, places[name]) for name in listed if name in places]
 
-    def allows(self, column: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """Whether a change to a value between `first` and `last` keeps the directions and lists of levels."""
-        allowed = ~((after - before) * self.constraints.direction[column] < 0)
-        for at, levels in self.constraints.levels.items():
-            allowed &= (column != at) | np.isin(after, levels)
-        return allowed
+    for argument, mapping in (("ranges", ranges), ("costs", costs)):
+        if mapping is not None and not isinstance(mapping, Mapping):
+            raise ValueError(f"{argument} must be a dict with columns as keys, not {mapping!r}.")
+    count = len(columns)
+    frozen, ranged = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
+    direction, cost = np.zeros(count), np.ones(count)
+    low, high, levels = np.full(count, -np.inf), np.full(count, np.inf), {}
 
-    def is_unknown(self, codes: np.ndarray) -> np.ndarray:
-        return np.isnan(codes) | (self.has_levels & (codes < 0))
+    for _, at in find("immutable", immutable):
+        frozen[at] = True
+    for argument, names, sign in (("only_increase", only_increase, 1), ("only_decrease", only_decrease, -1)):
+        for name, at in find(argument, names):
+            if not _has_order(columns[at]):
+                raise ValueError(f"{argument}: column {name!r} is a category without an order.")
+            frozen[at] |= direction[at] == -sign
+            direction[at] = sign
+    for name, at in find("costs", costs):
+        given = (costs or {})[name]
+        if not (isinstance(given, Real) and 0 <= float(given) < np.inf):
+            raise ValueError(f"costs[{name!r}] must be a finite number, zero or more, not {given!r}.")
+        cost[at] = given
+    for name in unused.intersection(ranges or ()):
+        raise ValueError(f"ranges[{name!r}]: the model leaves that column out, so no answer can change it.")
+    for name, at in find("ranges", ranges):
+        column, given = columns[at], (ranges or {})[name]
+        if name != column.name:
+            raise ValueError(f"ranges[{name!r}]: list the allowed columns under its group, {column.name!r}.")
+        ranged[at] = True
+        if column.has_levels:
+            levels[at] = _read_levels(column, given)
+        else:
+            low[at], high[at] = _read_interval(column, given)
+    return Rules(frozen, direction, cost, low, high, levels, ranged)
 
-    def breaks_range(self, codes: np.ndarray) -> np.ndarray:
-        limits = self.constraints
-        outside = limits.ranged & ~((codes >= limits.low) & (codes <= limits.high))
-        for at, levels in limits.levels.items():
-            outside[:, at] = ~np.isin(codes[:, at], levels)
-        return outside
 
-    def nearest_allowed(self, codes: np.ndarray) -> np.ndarray:
-        """Each cell moved to the nearest value that a change may give it; unknown cells to the median."""
-        points = self.lattice.nearest(EVERY, np.where(self.is_unknown(codes), self._median, codes))
-        values = self.lattice.value(EVERY, np.clip(points, self.first, self.last))
-        for at, levels in self.constraints.levels.items():
-            falls = self.constraints.direction[at] < 0
-            place = np.searchsorted(levels, values[:, at], "right" if falls else "left") - falls
-            values[:, at] = levels.take(place, mode="clip")
-        return values
+def _has_order(column: Column) -> bool:
+    if column.kind != "category":
+        return True
+    return not column.is_group and all(isinstance(level, Real) for level in column.levels)
 
-    def distance(self, column: np.ndarray | slice, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """The share of the training range that a change covers: 1 for a category or a missing value."""
-        share = np.where(self.is_ordered[column], np.abs(after - before) / self._span[column], 1.0)
-        return np.where(differs(before, after), np.where(np.isnan(share), 1.0, share), 0.0)
 
-    def price(self, column: np.ndarray | slice, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        return self.constraints.cost[column] * (differs(before, after) + self.distance(column, before, after))
+def _read_levels(column: Column, given: Any) -> np.ndarray:
+    argument = f"ranges[{column.name!r}]"
+    if not pd.api.types.is_list_like(given) or not len(given):
+        raise ValueError(f"{argument} must list the allowed levels, such as {list(column.levels[:2])}.")
+    is_interval = column.kind == "ordinal" and isinstance(given, tuple) and len(given) == 2
+    named = [level for level in given if level is not None or not is_interval]
+    codes = column.read(pd.Series(named, dtype=object))
+    for level, code in zip(named, codes, strict=True):
+        if not code >= 0:
+            raise unknown_name(argument, level, column.levels, "level")
+    if is_interval:
+        low, high = _read_interval(column, given)
+        return np.arange(max(low, 0), min(high, column.high) + 1)
+    return np.unique(codes)
+
+
+def _read_interval(column: Column, given: Any) -> tuple[float, float]:
+    argument = f"ranges[{column.name!r}]"
+    if not isinstance(given, tuple | list | np.ndarray) or len(given) != 2:
+        raise ValueError(f"{argument} must be a pair (low, high), with None for no limit, not {given!r}.")
+    ends = []
+    for end, default in zip(given, (-np.inf, np.inf), strict=True):
+        if column.kind == "number" and not (end is None or isinstance(end, Real)):
+            raise ValueError(f"{argument} must hold numbers, not {end!r}.")
+        try:
+            ends.append(default if end is None else float(column.read(pd.Series([end]))[0]))
+        except ValueError as error:
+            raise ValueError(f"{argument}: {error}") from None
+    if np.isnan(ends).any():
+        raise ValueError(f"{argument} holds NaN. Use None for no limit.")
+    if ends[0] > ends[1]:
+        raise ValueError(f"{argument} is upside down: {given[0]!r} is above {given[1]!r}.")
+    return ends[0], ends[1]

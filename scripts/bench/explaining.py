@@ -29,7 +29,7 @@ def _paper_search(name: str) -> Line:
     loop, codes = RowByRow(model), model.encoder_.codes(rows)
     targets = 1 - model.predict_proba(rows).argmax(axis=1)
     for target in (0, 1):  # both sides get the centroids free
-        model.terrain("paper").landscape.centroids(target)
+        model.engine_.guide.predicted_regions.centroids(target)
     ours, answers = timed(lambda: model.explain(rows, search="paper"))
     theirs, looped = timed(lambda: [loop.explain(*pair) for pair in zip(codes, targets, strict=True)])
     equal = share_of_equal_answers(looped, answers.found, model.encoder_.codes(answers.counterfactuals))

@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from ils import KNN
 from ilsbench.baselines.gradient_descent import ARRIVED, GradientDescent
 from ilsbench.baselines.latent_model import LatentModel
 from ilsbench.datasets.loading import Split
@@ -100,7 +101,7 @@ def counterfactual_cell(split: Split, settings: dict[str, Any], k: int, seed: in
     search = settings["search"]
     if search.get("_target_") == "ilsbench.baselines.gradient_descent.GradientDescent":
         search = search | {"_target_": "ilsbench.scripts.bench.plain_cells.AutogradDescent"}
-    subject = Subject(split, k, KNeighborsClassifier(settings["neighbours"]), seed)
+    subject = Subject(split, k, KNN(settings["neighbours"]), seed)
     return counterfactual.evaluate(subject, split, settings | {"search": search}).scores
 
 

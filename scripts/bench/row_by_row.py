@@ -17,7 +17,7 @@ class RowByRow:
 
     def __init__(self, model: ILSClassifier) -> None:
         self._encoder, self._space = model.encoder_, model.space_
-        self._landscape = model.terrain("paper").landscape
+        self._landscape = model.engine_.guide.predicted_regions
         knn = model.classifier_
         self._classifier = KNeighborsClassifier(knn.n_neighbors).fit(knn.index_.points, model.labels_)
 

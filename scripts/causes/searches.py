@@ -42,7 +42,7 @@ def failures(setup: Setup) -> Iterator[Check]:
         yield Check(f"GD on {dataset}, towards the target class", attempt.failures(aims))
     for dataset in ("adult", "credit", "clean1", "clean2"):
         attempt = Attempt(setup, dataset, "ils")
-        landscape = attempt.subject.model.terrain("paper").landscape
+        landscape = attempt.subject.model.engine_.guide.predicted_regions
         wanted = attempt.targets[:, None] == np.arange(2)
         aims = landscape.nearest_centroids(attempt.model.project(attempt.before), wanted)
         yield Check(f"Algorithm 4 on {dataset}, towards the target class", attempt.failures(aims))

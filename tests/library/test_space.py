@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from ils import ILS
 from ils._latent.blocks import stacks
 from ils._latent.divergence import Divergence
+from ils._latent.fitting import Fitter
 from ils._tabular.encoding import TableEncoder
-from ils.space import Problem
 from ilsbench.datasets.loading import load_split
 
 # Leads within this of zero count as equal to PCA.
@@ -154,7 +154,7 @@ def test_the_fast_solver_does_as_well_as_the_papers():
 
 def test_sharing_work_between_dimensions_changes_nothing():
     X = table()
-    shared = Problem(ILS(10), X, None)
+    shared = Fitter(ILS(10), X, None)
     shared.fit(ILS(10))
     np.testing.assert_array_equal(shared.fit(ILS(3)).components_, ILS(3).fit(X).components_)
 

@@ -11,17 +11,16 @@ import torch
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from tables import loans, pipeline, with_cells
 from xgboost import XGBClassifier
 
-from ils import Explainer, ILSClassifier
+from ils import KNN, Explainer, ILSClassifier
 
 MODELS = {
     "knn": lambda: ILSClassifier(),
-    "knn of four": lambda: ILSClassifier(9, classifier=KNeighborsClassifier(4), label_weight=0),
+    "knn of four": lambda: ILSClassifier(9, classifier=KNN(4), label_weight=0),
     "latent logistic": lambda: ILSClassifier(5, classifier=LogisticRegression()),
     "logistic": lambda: pipeline(LogisticRegression()),
     "boosting": lambda: pipeline(HistGradientBoostingClassifier(max_iter=15)),

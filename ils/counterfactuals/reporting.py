@@ -1,4 +1,4 @@
-"""Between the user's terms and the search's: targets, the list of changes, and reasons."""
+"""From the search's terms back to the user's: the list of changes, and reasons."""
 
 from typing import Any
 
@@ -7,29 +7,9 @@ import pandas as pd
 
 from ils._tabular.columns import Column
 from ils._tabular.frames import plain_dtype
-from ils.counterfactuals.probes import differs
-from ils.counterfactuals.puzzle import Drafts, Puzzle
-
-
-def wanted_classes(target: Any, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """(rows, classes): true for the classes that would do."""
-    every = np.arange(len(classes))
-    if target is None:
-        return every != predicted[:, None]
-    if isinstance(target, set | dict):
-        raise ValueError(f"target must be a class, or a list with one for each row, not {target!r}.")
-    target = target.item() if isinstance(target, np.ndarray) and not target.ndim else target
-    targets = list(target) if pd.api.types.is_list_like(target) else [target]
-    if pd.api.types.is_list_like(target) and len(targets) != len(predicted):
-        raise ValueError(
-            f"target lists {len(targets)} classes for {len(predicted)} rows. Give one, or one a row."
-        )
-    places = {label: at for at, label in enumerate(classes.tolist())}
-    for label in targets:
-        if label not in places:
-            listed = ", ".join(map(repr, list(places)[:30]))
-            raise ValueError(f"target: there is no class {label!r}. The classes are: {listed}.")
-    return every == np.broadcast_to([places[label] for label in targets], predicted.shape)[:, None]
+from ils._utils.arrays import differs
+from ils.counterfactuals.candidates import Candidates
+from ils.counterfactuals.problem import Problem
 
 
 def list_changes(
@@ -37,11 +17,11 @@ def list_changes(
     rows: pd.DataFrame,
     edited: pd.DataFrame,
     codes: np.ndarray,
-    drafts: Drafts,
+    candidates: Candidates,
     answer: np.ndarray,
 ) -> pd.DataFrame:
-    at, place = np.nonzero(differs(drafts.codes, codes[drafts.task]))
-    row = drafts.task[at]
+    at, place = np.nonzero(differs(candidates.codes, codes[candidates.query]))
+    row = candidates.query[at]
     names = np.fromiter((column.name for column in columns), dtype=object)
     before, after = np.empty(len(at), dtype=object), np.empty(len(at), dtype=object)
     # Codes of float64 and whole numbers are the values themselves, which spares a wide table's lookups.
@@ -50,7 +30,7 @@ def list_changes(
     changed, starts = np.unique(place[order], return_index=True)
     for position, lines in zip(changed.tolist(), np.split(order, starts[1:]), strict=False):
         column = columns[position]
-        pair = codes[row[lines], position], drafts.codes[at[lines], position]
+        pair = codes[row[lines], position], candidates.codes[at[lines], position]
         if column.is_group or (column.kind == "number" and dtypes[column.name] == np.float64):
             before[lines], after[lines] = map(column.values, pair)
         elif column.kind == "number" and dtypes[column.name] in (np.uint8, np.int32):
@@ -69,20 +49,22 @@ def _cells(array: Any) -> np.ndarray:
     return np.fromiter(array.to_numpy(np.float32, na_value=np.nan) if is_single else array, dtype=object)
 
 
-def reason_for(puzzle: Puzzle, task: int, blocked: np.ndarray, columns: list[Column], search: str) -> str:
+def reason_for(problem: Problem, query: int, blocked: np.ndarray, columns: list[Column], search: str) -> str:
     if blocked.any():
         name = columns[blocked.argmax()].name
         return f"{name!r} is outside its range, and no change that is allowed brings it inside."
-    forced = differs(puzzle.start[task], puzzle.original[task]).sum()
-    if forced > puzzle.max_changes:
-        return f"The ranges alone force {forced} changes, and the limit is {puzzle.max_changes}."
-    if not puzzle.free[task].any():
+    forced = differs(problem.start[query], problem.original[query]).sum()
+    if forced > problem.max_changes:
+        return f"The ranges alone force {forced} changes, and the limit is {problem.max_changes}."
+    if not problem.free[query].any():
         return "The constraints let no column change."
-    if not puzzle.wanted[puzzle.row[task], puzzle.donors.predicted].any():
+    if not problem.wanted(query)[problem.prototypes.predicted].any():
         return "No change that was tried reaches the target, which the model predicts for no training row."
-    within = f" with the changes limited to {puzzle.max_changes}" if puzzle.max_changes < len(columns) else ""
+    within = (
+        f" with the changes limited to {problem.max_changes}" if problem.max_changes < len(columns) else ""
+    )
     if search == "paper":
         return f"Algorithm 4 did not reach the target{within}. The sparse search may."
-    free = [repr(columns[at].name) for at in np.flatnonzero(puzzle.free[task])[:6]]
+    free = [repr(columns[at].name) for at in np.flatnonzero(problem.free[query])[:6]]
     which = f"of {', '.join(free)}" if len(free) <= 5 else "that the constraints allow"
     return f"No change {which} was found to reach the target{within}."
