@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ilsbench.datasets.published import is_published
 from ilsbench.scripts.records import Cell
 from ilsbench.scripts.report import published
 from ilsbench.scripts.report.names import DEFAULT, counted, in_order, listed
@@ -80,6 +81,22 @@ def provenance_table(results: Results) -> Table:
         if facts
     ]
     return Table("provenance", "What computed the records", panels)
+
+
+def checksum_note(results: Results) -> str:
+    """Which of the paper's datasets hold the data that the published run read."""
+    seen = {(record.dataset, is_published(record.dataset, record.checksum)) for record in results.records}
+    other = [name for name in PAPER_DATASETS if (name, False) in seen]
+    same = [name for name in PAPER_DATASETS if (name, True) in seen and name not in other]
+    sentences = []
+    if same:
+        sentences.append(f"The data's checksum is that of the published run for {listed(same)}.")
+    if other:
+        sentences.append(
+            f"The data's checksum differs from the published run's for {listed(other)}. That is no error: "
+            "other rows, or another order or type of the same values, change it, and may change the scores."
+        )
+    return " ".join(sentences)
 
 
 def cost_table(results: Results) -> Table:

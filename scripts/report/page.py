@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ilsbench.scripts.report import evidence
 from ilsbench.scripts.report.canvas import Picture
 from ilsbench.scripts.report.claims import CLAIMS
-from ilsbench.scripts.report.coverage import is_reduced, notices
+from ilsbench.scripts.report.coverage import checksum_note, is_reduced, notices
 from ilsbench.scripts.report.expectations import expectations
 from ilsbench.scripts.report.jobs import Job, job_notices
 from ilsbench.scripts.report.names import counted
@@ -31,6 +31,7 @@ def run_page(
         "run.html",
         results=results,
         notices=notices(results),
+        checksum_note=checksum_note(results),
         reduced=is_reduced(results),
         claims=CLAIMS,
         rule=evidence.RULE,
