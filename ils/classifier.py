@@ -23,7 +23,7 @@ from ils._latent.neighbours import KNN
 from ils._latent.projection import Projection
 from ils._latent.regions import CLUSTERS
 from ils._latent.saliency import model_saliency, row_saliency
-from ils._models.adapters import Classifier
+from ils._models import Model
 from ils._storage import archive
 from ils._tabular.encoding import Groups, Ignore, TableEncoder
 from ils._tabular.frames import as_frame
@@ -124,7 +124,7 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         self.encoder_, self.space_, self.classes_ = encoder, space, classes
         self.latent_, self.labels_ = latent, labels
         if isinstance(rows, np.ndarray):
-            asked, predicted, kept = look_at(Classifier(self.classifier_), latent)
+            asked, predicted, kept = look_at(Model(self.classifier_), latent)
             rows = Prototypes(rows[asked[kept]], predicted[kept])
         projection = Projection(encoder, space)
         self._model = model = LatentModel(

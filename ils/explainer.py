@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from ils._latent.projection import Projection
 from ils._latent.regions import Regions
-from ils._models.adapters import BlackBox
+from ils._models import AdaptedModel, adapt
 from ils._tabular import inference
 from ils._tabular.columns import kind_of
 from ils._tabular.encoding import Groups, TableEncoder
@@ -55,7 +55,9 @@ class Explainer(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         table = as_frame(X)
         refuse_empty(table)
-        box = BlackBox(self.model, table, takes_arrays=isinstance(X, np.ndarray | list))
+        box = adapt(self.model, table, given=X)
+        if box.is_regressor:
+            raise ValueError("The model must be a classifier, and this is a regressor.")
         frame = table[box.columns]
         asked, predicted, is_prototype = look_at(box, frame)
         narrowed, unused = _narrow_text(frame, frame.iloc[asked[is_prototype]], box)
@@ -109,7 +111,7 @@ class SampleGuide:
 
 
 def _narrow_text(
-    frame: pd.DataFrame, prototypes: pd.DataFrame, box: BlackBox
+    frame: pd.DataFrame, prototypes: pd.DataFrame, box: AdaptedModel
 ) -> tuple[pd.DataFrame, list[Hashable]]:
     """The table to survey, and its identifiers and free text that make no difference to the model.
 

@@ -9,12 +9,12 @@ import pandas as pd
 from ils._latent.neighbours import KNN
 from ils._latent.projection import Projection
 from ils._latent.regions import Regions
-from ils._models.adapters import Classifier
+from ils._models import Model
 
 _CLUSTERED_ROWS = 20_000
 
 
-class LatentModel(Classifier):
+class LatentModel(Model):
     """The model of `ILSClassifier`, and its `Guide`. `head` asks the same classifier about positions.
 
     `latent` and `labels` are the training rows, and `prototypes` the codes of some of each predicted class.
@@ -30,13 +30,13 @@ class LatentModel(Classifier):
         clusters: int,
     ) -> None:
         super().__init__(classifier)
-        self.head, self.projection = Classifier(classifier), projection
+        self.head, self.projection = Model(classifier), projection
         self._latent, self._labels, self._prototypes, self._clusters = latent, labels, prototypes, clusters
 
     def place(self, frame: pd.DataFrame) -> np.ndarray:
         return self.projection.place(self.projection.encoder.codes(frame))
 
-    def _call(self, method: Any, rows: pd.DataFrame) -> np.ndarray:
+    def _call(self, method: str, rows: pd.DataFrame) -> Any:
         return super()._call(method, self.place(rows))
 
     @cached_property

@@ -5,15 +5,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import check_array
+
+from ils._tabular.limits import check_size
+
+
+def densified(table: Any) -> Any:
+    """A SciPy sparse matrix as an array, if that is within the size limits. Anything else as it is."""
+    if not sparse.issparse(table):
+        return table
+    check_size(table.shape[0], table.shape[-1])
+    return table.toarray()
 
 
 def as_frame(table: Any) -> pd.DataFrame:
     """A DataFrame as it is, or an array with its columns numbered."""
     if isinstance(table, pd.Series):
         raise ValueError("Expected a table, got a Series. For one row, pass frame.iloc[[position]].")
-    # Not isinstance: one of SciPy's sparse matrices is a dict too, and has its own message.
-    if type(table[0] if isinstance(table, list) and table else table) is dict:
+    table = densified(table)
+    if isinstance(table[0] if isinstance(table, list) and table else table, dict):
         raise ValueError("Expected a table, got a dict. For one row, pass pd.DataFrame([row]).")
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ils._latent.regions import Guide
-from ils._models.adapters import NO_CLASS, Classifier
+from ils._models import NO_CLASS, Model
 from ils._tabular.decoding import Editor, widened
 from ils._tabular.encoding import TableEncoder, unknown_name
 from ils._tabular.frames import as_named_frame
@@ -43,7 +43,7 @@ class Engine:
     estimator's name for messages.
     """
 
-    model: Classifier
+    model: Model
     classes: np.ndarray
     encoder: TableEncoder
     prototypes: Prototypes

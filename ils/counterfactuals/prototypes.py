@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ils._models.adapters import Classifier
+from ils._models import Model
 from ils._utils.arrays import rank_within
 
 FIRST_LOOK = 4096
@@ -18,7 +18,7 @@ class Prototypes:
     predicted: np.ndarray
 
 
-def look_at(model: Classifier, rows: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def look_at(model: Model, rows: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Ask about a sample, and go on through the other rows while some class has not been predicted.
 
     Returns the positions that were asked, their predictions, and which of them to keep as prototypes: for

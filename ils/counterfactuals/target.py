@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils._models.adapters import NO_CLASS, Classifier
+from ils._models import NO_CLASS, Model
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Target:
     wanted: np.ndarray
     threshold: float | None
 
-    def reached(self, model: Classifier, inputs: Any, row: np.ndarray) -> np.ndarray:
+    def reached(self, model: Model, inputs: Any, row: np.ndarray) -> np.ndarray:
         """The wanted class that each candidate gets, or `NO_CLASS`."""
         if self.threshold is None:
             predicted = model.try_predict(inputs)
@@ -28,10 +28,10 @@ class Target:
         probabilities = np.where(self.wanted[row], model.predict_proba(inputs), -1)
         return np.where(probabilities.max(axis=1) >= self.threshold, probabilities.argmax(axis=1), NO_CLASS)
 
-    def hits(self, model: Classifier, inputs: Any, row: np.ndarray) -> np.ndarray:
+    def hits(self, model: Model, inputs: Any, row: np.ndarray) -> np.ndarray:
         return self.reached(model, inputs, row) != NO_CLASS
 
-    def margins(self, model: Classifier, inputs: Any, row: np.ndarray) -> np.ndarray:
+    def margins(self, model: Model, inputs: Any, row: np.ndarray) -> np.ndarray:
         """A score that rises as a candidate nears a hit."""
         wanted, evidence = self.wanted[row], model.evidence(inputs)
         evidence = np.where(np.isnan(evidence), np.where(wanted, -1e4, 0.0), evidence)

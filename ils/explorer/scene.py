@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils._models.adapters import BlackBox
+from ils._models import adapt
 from ils._tabular.columns import Column
 from ils._tabular.decoding import Editor
 from ils._tabular.encoding import Groups, TableEncoder, as_frame
@@ -36,7 +36,7 @@ class Scene:
             raise ValueError(
                 f"The table has {self.frame.shape[1]:,} columns; the explorer's limit is {MAX_COLUMNS:,}."
             )
-        self._black_box = BlackBox(model, self.frame, takes_arrays=isinstance(frame, np.ndarray | list))
+        self._black_box = adapt(model, self.frame, given=frame)
         self.frame = self.frame[self._black_box.columns]
         self.encoder = TableEncoder(one_hot_groups=one_hot_groups).fit(self.frame)
         self.columns = self.encoder.columns_

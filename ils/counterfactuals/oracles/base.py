@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils._models.adapters import Classifier
+from ils._models import Model
 from ils._tabular.encoding import TableEncoder
 from ils._utils.chunks import chunks
 from ils.counterfactuals.candidates import Batch
@@ -19,7 +19,7 @@ from ils.counterfactuals.target import Target
 class Subject:
     """A model of frames, and the rows to explain: as a frame that it takes, and as codes."""
 
-    model: Classifier
+    model: Model
     encoder: TableEncoder
     rows: pd.DataFrame
     codes: np.ndarray
@@ -28,7 +28,7 @@ class Subject:
 class Oracle(ABC):
     """Turns candidates into what `model` reads. A subclass may answer `hits` or `margins` a faster way."""
 
-    model: Classifier
+    model: Model
     follows_space = False  # whether the model sees rows only through the latent space
     cheap_batch = 1024  # about this many candidates cost no more than the call itself
     voters = 10  # how many neighbours say which way a class lies
