@@ -1,18 +1,21 @@
-"""The Dash application: the layout and its callbacks."""
+"""The Dash application, and the server that runs it."""
 
 import logging
+import socket
+import traceback
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from dash import ClientsideFunction, Dash, Input, Output, State
-from flask import Response
+from dash import Dash, Input
+from flask import Flask, Response, request
+from plotly.io.json import to_json_plotly
+from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from ils.explorer import figures, layout
-from ils.explorer.replies import Message, Replies
-from ils.explorer.scene import Scene
+from ils.explorer import layout
+from ils.explorer.callbacks import Callbacks, Message
+from ils.explorer.state import State
 
 # Nothing loads from another host. Dash needs inline scripts, and Plotly's WebGL compiles its own.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
@@ -21,75 +24,53 @@ _INDEX = """<!DOCTYPE html>
 <head>{%metas%}<title>ILS explorer</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
 </html>"""
+_START = "table => void import('./assets/page.js').then(page => page.start(table))"
 
 
-def build_app(scene: Scene, title: str, description: str) -> Dash:
+def build_app(state: State, title: str, description: str) -> Dash:
     app = Dash(
         __name__,
         assets_folder=str(Path(__file__).with_name("assets")),
+        assets_ignore=r"\.js$",  # they are modules, which import each other
         index_string=_INDEX,
         update_title=None,
         add_log_handler=False,
-        prevent_initial_callbacks=True,
+        enable_mcp=False,
     )
-    app.layout = layout.page(scene, title, description)
+    app.layout = layout.page(state, title, description)
+    app.clientside_callback(_START, Input("table", "data"))
+    # Plain routes, since Dash does not tell a page that the request for one of its own callbacks failed.
+    callbacks = Callbacks(state)
+    for name in Callbacks.NAMES:
+        view = partial(_respond, getattr(callbacks, name))
+        app.server.add_url_rule(f"/callbacks/{name}", name, view, methods=["POST"])
     app.server.after_request(_restrict)
-    replies = Replies(scene)
-    for channel, reply in {
-        "row": replies.row,
-        "search": replies.search,
-        "download": replies.download,
-    }.items():
-        app.callback(Output(f"{channel}-reply", "data"), Input(f"{channel}-request", "data"))(
-            _reporting(reply)
-        )
-        app.clientside_callback(_script("receive"), Input(f"{channel}-reply", "data"))
-
-    @app.callback(Output("figure", "data"), Input("space", "data"))
-    @cache
-    def draw(space: str) -> dict[str, Any]:
-        return figures.scatter(scene, space)
-
-    @app.callback(Output("differences", "children"), Input("group-a", "data"), Input("group-b", "data"))
-    def compare(first: list[int] | None, second: list[int] | None) -> list[Any]:
-        if not first or not second:
-            return []
-        return layout.differences(
-            scene, *(np.flatnonzero(np.isin(scene.drawn + 1, rows)) for rows in (first, second))
-        )
-
-    app.clientside_callback(_script("start"), Input("table", "data"), prevent_initial_call=False)
-    app.clientside_callback(_script("map"), Output("map", "figure"), Input("figure", "data"))
-    app.clientside_callback(_script("click"), Input("map", "clickData"))
-    for group in "ab":
-        app.clientside_callback(
-            _script("group"),
-            [Output(f"lasso-{group}", "figure"), Output(f"group-{group}", "data")],
-            [
-                Input("figure", "data"),
-                Input(f"lasso-{group}", "selectedData"),
-                Input(f"preset-{group}", "data"),
-            ],
-            [State(f"group-{group}", "data"), State(f"group-{group}", "id")],
-        )
     return app
 
 
-def _script(name: str) -> ClientsideFunction:
-    return ClientsideFunction("explorer", name)
+def make_quiet_server(application: Flask, listener: socket.socket) -> BaseWSGIServer:
+    host, port = listener.getsockname()[:2]
+    return make_server(host, port, application, threaded=True, request_handler=_Quiet, fd=listener.fileno())
 
 
-def _reporting(reply: Callable[[Message], Message]) -> Callable[[Message], Message]:
-    """A user's model may refuse a made-up row. The page then shows why, and carries on."""
+class _Quiet(WSGIRequestHandler):
+    def log(self, *arguments: Any) -> None:
+        pass
 
-    def answer(request: Message) -> Message:
-        try:
-            return {"id": request["id"], **reply(request)}
-        except Exception as error:
-            logging.getLogger(__name__).exception("The explorer could not answer a request")
-            return {"id": request["id"], "error": f"{type(error).__name__}: {error}"}
 
-    return answer
+def _respond(callback: Callable[..., Message]) -> Response:
+    """A typed value may be wrong, and a model may refuse a made-up row. The page then shows why."""
+    arguments = request.get_json()
+    try:
+        reply = callback(**arguments)
+    except Exception as error:
+        is_explained = isinstance(error, ValueError)
+        reply = {"error": str(error) if is_explained else f"{type(error).__name__}: {error}"}
+        if not is_explained:
+            # The message may quote a cell, so only the page gets it.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logging.getLogger(__name__).error("The explorer met a %s:\n%s", type(error).__name__, place)
+    return Response(to_json_plotly(reply), mimetype="application/json")
 
 
 def _restrict(response: Response) -> Response:

@@ -8,7 +8,7 @@ import xgboost
 
 from ils._tabular.encoding import TableEncoder
 from ils.explorer.cache import Arrays, cached
-from ils.explorer.scene import check_classes, sample_rows
+from ils.explorer.state import check_classes, sample_rows
 
 _SETTINGS = {"objective": "multi:softprob", "max_depth": 4, "eta": 0.15, "seed": 0}
 _ROUNDS = 80
@@ -23,7 +23,7 @@ class BoostedTrees:
         if (labels < 0).any():
             raise ValueError(f"The target {target.name!r} has missing values.")
         check_classes(len(classes))
-        self.classes_ = np.asarray(classes)
+        self.classes_, self.feature_names_in_ = np.asarray(classes), frame.columns
         # The reader has left out what it should, and the user's flags have had the last word.
         self._encoder = TableEncoder(ignore=[]).fit(frame)
         rows = np.random.default_rng(0).permutation(sample_rows(len(frame), _MAX_ROWS))
@@ -38,7 +38,7 @@ class BoostedTrees:
             booster = xgboost.train({**_SETTINGS, "num_class": len(classes)}, data, _ROUNDS)
             return {"booster": np.frombuffer(booster.save_raw("ubj"), dtype=np.uint8)}
 
-        inputs = [Path(__file__), xgboost.__version__, codes, labels, types, len(classes)]
+        inputs = [Path(__file__).read_bytes(), xgboost.__version__, codes, labels, types, len(classes)]
         stored = cached("xgboost", inputs, train, cache)
         self._booster = xgboost.Booster(model_file=bytearray(stored["booster"]))
         self.description = f"XGBoost for “{target.name}”"

@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 
 def cached(name: str, inputs: Sequence[Any], train: Callable[[], Arrays], enabled: bool) -> Arrays:
-    """What `train` returns for `inputs`: arrays, paths of source files, or values with a faithful repr."""
+    """What `train` returns for `inputs`: arrays, or values with a faithful repr."""
     if not enabled:
         return train()
     path = cache_folder() / f"{name}-{_digest(inputs)}.npz"
@@ -45,5 +45,5 @@ def _digest(inputs: Sequence[Any]) -> str:
             digest.update(repr((item.shape, item.dtype)).encode())
             digest.update(np.ascontiguousarray(item).data)
         else:
-            digest.update(item.read_bytes() if isinstance(item, Path) else repr(item).encode())
+            digest.update(repr(item).encode())
     return digest.hexdigest()[:32]

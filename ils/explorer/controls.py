@@ -1,82 +1,162 @@
-"""Describes each column's control to the page, and checks the codes that come back."""
+"""A column as the page shows it: its cells as text in the user's units, and its slider's ticks."""
 
 import math
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ils._tabular.columns import Column
+from ils._tabular.decoding import holds_missing
+from ils._tabular.frames import plain_dtype
 
 MISSING = "(missing)"
-_SLIDER_STEPS = 50
+_TICKS = 100
+_EVEN_SHARE = 0.25
+# A number with more digits than this was computed, not written.
+_WRITTEN_DIGITS = 12
+# Below this, a float holds every whole number.
+_LARGEST = 10**15
+_DAY = 86_400
+_EPOCH = datetime(1970, 1, 1)
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
-def describe(column: Column, expected: float) -> dict[str, Any]:
-    """`step` is the column's precision, `stride` what an arrow key moves, and `digits` a value's width."""
-    facts = {
-        "name": str(column.name),
-        "kind": column.kind,
-        "expected": to_json(expected),
-        "expectedText": spell(column, expected),
-        "hasMissing": column.has_missing,
-    }
-    if column.has_levels:
-        return facts | {"levels": [str(level) for level in column.levels]}
-    steps = max((column.high - column.low) / column.step / _SLIDER_STEPS, 1)
-    return facts | {
-        "low": column.low,
-        "high": column.high,
-        "step": column.step,
-        "stride": column.step * 10 ** math.floor(math.log10(steps)),
-        "digits": max(len(f"{end:.{_decimals(column)}f}") for end in (column.low, column.high)),
-        "lowText": _brief(column, column.low),
-        "highText": _brief(column, column.high),
-        "unit": time_unit(column) if column.kind == "duration" else None,
-    }
+@dataclass(frozen=True)
+class Unit:
+    """How a number is written. What is written is the value times `scale`."""
+
+    prefix: str = ""
+    suffix: str = ""
+    decimals: int = 0
+    thousands: bool = False
+    scale: float | Decimal = 1.0
 
 
-def spell(column: Column, code: float) -> str:
-    """A cell in the user's own units."""
-    if math.isnan(code):
-        return MISSING
-    if column.kind == "number":
-        return np.format_float_positional(code, precision=_decimals(column), trim="-")
-    if column.kind == "duration":
-        name, seconds = time_unit(column)
-        return f"{code / seconds:.10g} {name}"
-    value = column.values(np.array([code]))[0]
-    if column.kind == "date":
-        return pd.Timestamp(value).strftime("%Y-%m-%d" if column.step >= 86_400 else "%Y-%m-%d %H:%M:%S")
-    return str(value)
+class Control:
+    """The page knows a cell only as text, which `spell` makes from a code and `read` turns back into one."""
+
+    def __init__(self, column: Column, dtype: Any, unit: Unit | None = None) -> None:
+        self.column, self.name = column, str(column.name)
+        self.unit = _time_unit(column) if column.kind == "duration" else unit or Unit()
+        self.levels = [str(level) for level in column.levels]
+        self._dtype = dtype
+        self._scale = Decimal(str(self.unit.scale))
+        self._decimals = max(self.unit.decimals, round(-math.log10(column.step * float(self._scale))))
+
+    def spell(self, code: float, exact: bool = False) -> str:
+        """A computed number is rounded to the column's precision, unless it must be `exact`."""
+        if math.isnan(code):
+            return MISSING
+        if self.column.has_levels:
+            return self.levels[int(code)]
+        if self.column.kind == "date":
+            text = (_EPOCH + timedelta(seconds=float(code))).isoformat(" ")
+            return text.removesuffix(" 00:00:00") if self.column.step >= _DAY else text
+
+        # In binary, 0.07 times 100 is not 7.
+        stored = Decimal(str(np.float32(code) if self.column.is_single else float(code)))
+        number = Decimal(repr(float(stored * self._scale))).normalize()
+        if not exact and len(number.as_tuple().digits) > _WRITTEN_DIGITS:
+            number = Decimal(repr(round(float(number), self._decimals))).normalize()
+        decimals = max(self.unit.decimals, -int(number.as_tuple().exponent))
+        digits = format(abs(number), f"{',' * self.unit.thousands}.{decimals}f")
+        return f"{'-' * (number < 0)}{self.unit.prefix}{digits}{self.unit.suffix}"
+
+    def export(self, code: float) -> str | float:
+        """A cell for a spreadsheet, which could take "-$5" for a formula."""
+        is_safe = code >= 0 or (code < 0 and self.unit.suffix == "%")
+        return self.spell(code, exact=True) if is_safe else code
+
+    def read(self, text: str) -> float:
+        """The code of a text. Any value that the column can hold is taken, in the table's range or not."""
+        try:
+            if text in self.levels:
+                return float(self.levels.index(text))
+            if text.strip() in ("", MISSING):
+                if not (self.column.has_missing or holds_missing(self._dtype)):
+                    raise ValueError("this column cannot hold a missing value")
+                return math.nan
+            if self.column.has_levels:
+                raise ValueError("the column has no such level")
+            return self._read_date(text) if self.column.kind == "date" else self._read_number(text)
+        except ValueError as error:
+            raise ValueError(f"{self.name} cannot be “{text}”: {error}.") from None
+
+    def remark(self, code: float) -> str:
+        """A warning for a value that the table gives no example of."""
+        low, high = self.column.low, self.column.high
+        if math.isnan(code):
+            return "" if self.column.has_missing else "No row of the table lacks this value."
+        if low - self.column.step / 2 <= code <= high + self.column.step / 2:
+            return ""
+        return f"Outside the usual range, {self.spell(low)} to {self.spell(high)}."
+
+    def ticks(self, codes: np.ndarray) -> np.ndarray:
+        """The codes at which the slider stops. They lie closest where the rows' `codes` do."""
+        low, high, step = self.column.low, self.column.high, self.column.step
+        if self.column.has_levels or high - low <= _TICKS * step:
+            inner = np.arange(math.ceil(low / step), high / step) * step
+        else:
+            inner = _spread_over(codes[(low <= codes) & (codes <= high)], low, high)
+            # Each tick is as round as the distance to its neighbours allows.
+            grain = step * 10 ** np.floor(np.log10(np.maximum(np.gradient(inner) / step, 1)))
+            inner = (np.round(inner / grain) * grain)[1:-1]
+        inner = np.clip(inner.round(max(0, round(-math.log10(step)))), low, high)
+        return np.unique([low, *inner, high])
+
+    def _read_number(self, text: str) -> float:
+        unit = self.unit
+        digits = text.replace(unit.prefix.strip(), "", 1).strip().removesuffix(unit.suffix.strip())
+        digits = "".join(digits.split()).replace("−", "-")
+        if _GROUPED.fullmatch(digits) and (unit.thousands or "." in digits):
+            digits = digits.replace(",", "")
+        if not _NUMBER.fullmatch(digits):
+            raise ValueError(
+                f"write a number such as {self.spell(self.column.high)}, with a point for decimals"
+            )
+
+        code, dtype = float(Decimal(digits) / self._scale), plain_dtype(self._dtype)
+        largest = max(_LARGEST, -self.column.low, self.column.high)
+        least, most = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else (-np.inf, np.inf)
+        if abs(code) > largest:
+            raise ValueError("the number is too large")
+        if not least <= code <= most:
+            raise ValueError(f"this column holds only {self.spell(least)} to {self.spell(most)}")
+        if dtype.kind in "iu" and not code.is_integer():
+            raise ValueError("this column holds whole numbers")
+        return float(np.float32(code)) if self.column.is_single else code
+
+    def _read_date(self, text: str) -> float:
+        try:
+            code = (datetime.fromisoformat(text.strip()) - _EPOCH).total_seconds()
+        except ValueError, TypeError:
+            raise ValueError(f"write a date such as {self.spell(self.column.high)}") from None
+        if self.column.step >= _DAY and code % _DAY:
+            raise ValueError("this column holds dates without a time")
+        return code
 
 
-def time_unit(column: Column) -> tuple[str, int]:
-    """The name and the seconds of the unit that suits a column of durations."""
-    return ("days", 86_400) if column.step >= 86_400 else ("min", 60) if column.step >= 60 else ("s", 1)
+def tick_of(code: float, ticks: np.ndarray) -> float | None:
+    """Where a code lies on the slider, counted in ticks."""
+    return None if math.isnan(code) else float(np.interp(code, ticks, np.arange(len(ticks))))
 
 
-def _decimals(column: Column) -> int:
-    return max(0, round(-math.log10(column.step)))
+def _time_unit(column: Column) -> Unit:
+    name, seconds = ("days", _DAY) if column.step >= _DAY else ("min", 60) if column.step >= 60 else ("s", 1)
+    return Unit(suffix=f" {name}", scale=Decimal(1) / seconds)
 
 
-def _brief(column: Column, code: float) -> str:
-    """An end of a slider, where two must fit side by side."""
-    text = spell(column, code)
-    if column.kind == "date" and column.high - column.low > 86_400:
-        return text[: len("2000-01-01")]
-    return f"{code:.3g}" if column.kind == "number" and len(text) > 9 else text
-
-
-def to_json(code: float) -> float | None:
-    return None if math.isnan(code) else float(code)
-
-
-def from_json(column: Column, code: Any) -> float:
-    """Refuse what the column cannot hold: 300 would wrap around in a column of bytes."""
-    if code is None and column.has_missing:
-        return math.nan
-    is_inside = isinstance(code, int | float) and column.low <= code <= column.high
-    if not is_inside or (column.has_levels and code not in range(len(column.levels))):
-        raise ValueError(f"Column {column.name!r} cannot take the value {code!r}.")
-    return float(code)
+def _spread_over(codes: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Quantiles of a blend of the rows with an even spread, which keeps the empty stretches within reach."""
+    values, counts = np.unique([low, high, *codes], return_counts=True)
+    # A value that most rows share, such as zero, needs no more than one tick.
+    weights = np.minimum(counts, max(1, len(codes) / _TICKS))
+    ranks = np.cumsum(weights) - weights / 2
+    ranks = (ranks - ranks[0]) / (ranks[-1] - ranks[0])
+    blend = (1 - _EVEN_SHARE) * ranks + _EVEN_SHARE * (values - low) / (high - low)
+    return np.interp(np.linspace(0, 1, _TICKS + 1), blend, values)

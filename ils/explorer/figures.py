@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
+lazy import plotly.graph_objects as go
 
-from ils._tabular.columns import Column
-from ils.explorer.controls import MISSING, spell, time_unit
+from ils.explorer.controls import MISSING, Control
 from ils.explorer.groups import level_shares
-from ils.explorer.scene import Scene
+from ils.explorer.names import abbreviate
+from ils.explorer.state import State
 
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 CLASS_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#6B6B6B")
@@ -21,12 +21,12 @@ GROUP_COLOURS = {"A": "#5E3C99", "B": "#4DB6A5"}
 # Beyond this many points SVG is slow, and hover labels with cells are large.
 _FEW_POINTS = 3_000
 _HOVER_COLUMNS = 8
+_HOVER_WIDTH = 36
 _VIOLIN_POINTS = 500
 _BARS = 6
 _FONT = {"family": "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif", "size": 11, "color": "#55606e"}
 _AXIS = {"gridcolor": "#eef1f5", "zeroline": False, "automargin": True}
 _LAYOUT = {
-    "template": "none",
     "font": _FONT,
     "showlegend": False,
     "margin": {"l": 30, "r": 8, "t": 8, "b": 24},
@@ -34,10 +34,8 @@ _LAYOUT = {
 }
 
 
-def plain(text: Any, most: int = 60) -> str:
+def plain(text: str) -> str:
     """Text that Plotly shows as it is, with no tag, entity or %{template} at work."""
-    text = str(text)
-    text = text if len(text) <= most else text[: most - 1] + "…"
     return html.escape(text, quote=False).replace("%", "&#37;")
 
 
@@ -46,61 +44,63 @@ def class_style(at: int) -> tuple[str, str]:
     return CLASS_COLOURS[at % len(CLASS_COLOURS)], list(CLASS_SYMBOLS)[at % len(CLASS_SYMBOLS)]
 
 
-def row_label(label: Any, position: int) -> str:
-    """The row's index label, unless it only repeats the row's number."""
-    if str(label) == str(position + 1):
-        return ""
-    return f"index {label}" if isinstance(label, int | np.integer) else str(label)
+def scatter(state: State, space: str) -> dict[str, Any]:
+    """The drawn rows by predicted class, the largest first. A point's `customdata` is its row's number.
 
-
-def scatter(scene: Scene, space: str) -> dict[str, Any]:
-    """One trace a predicted class, the largest first. A point's `customdata` is its row's number, from 1."""
-    points = scene.points(space).astype(np.float32)
+    It is built of plain lists, which Plotly's classes would check item by item.
+    """
+    points, texts = state.points(space).round(5), np.array(_hover_texts(state), dtype=object)
     is_small = len(points) <= _FEW_POINTS
-    figure = go.Figure(layout=_LAYOUT).update_layout(
-        xaxis=_AXIS, yaxis=_AXIS | {"scaleanchor": "x"}, hovermode="closest", uirevision=space
-    )
-    classes = pd.Series(scene.predicted).value_counts().index
-    members = [np.flatnonzero(scene.predicted == at) for at in classes]
-    for at, rows in zip(classes, members, strict=True):
+    is_wrong = mispredicted(state)
+    traces = []
+    for at in pd.Series(state.predicted).value_counts().index:
         colour, symbol = class_style(at)
-        heading = f"<b>Row %{{customdata}}</b>: {plain(scene.class_names[at])}"
-        figure.add_trace(
-            (go.Scatter if is_small else go.Scattergl)(
-                x=points[rows, 0],
-                y=points[rows, 1],
-                mode="markers",
-                meta={"class": int(at)},
-                marker={"color": colour, "symbol": symbol, "size": 6 if is_small else 3.5, "opacity": 0.6},
-                unselected={"marker": {"opacity": 0.3, "color": "#b6bec9"}},
-                hovertemplate=f"{heading}, %{{text}}<extra></extra>",
+        for chosen, shape in ((~is_wrong, symbol), (is_wrong, f"{symbol}-open")):
+            if not len(rows := np.flatnonzero(chosen & (state.predicted == at))):
+                continue
+            traces.append(
+                {
+                    "type": "scatter" if is_small else "scattergl",
+                    "mode": "markers",
+                    "x": points[rows, 0].tolist(),
+                    "y": points[rows, 1].tolist(),
+                    "customdata": (state.drawn[rows] + 1).tolist(),
+                    "text": texts[rows].tolist(),
+                    "hovertemplate": "<b>Row %{customdata}</b><br>%{text}<extra></extra>",
+                    "marker": {
+                        "color": colour,
+                        "symbol": shape,
+                        "size": 6 if is_small else 3.5,
+                        "opacity": 0.6,
+                    },
+                    "unselected": {"marker": {"opacity": 0.3, "color": "#b6bec9"}},
+                }
             )
-        )
-    # Added as plain lists, which Plotly would otherwise check item by item.
-    built = figure.to_dict()
-    for trace, rows in zip(built["data"], members, strict=True):
-        trace["customdata"] = (scene.drawn[rows] + 1).tolist()
-        trace["text"] = [
-            f"{share:.0%}" for share in scene.probabilities[rows, scene.predicted[rows]].tolist()
-        ]
-        if is_small:
-            trace["text"] = [
-                text + _hover_cells(scene, at) for text, at in zip(trace["text"], rows.tolist(), strict=True)
-            ]
-    return built
+    axes = {"xaxis": _AXIS, "yaxis": _AXIS | {"scaleanchor": "x"}}
+    return {"data": traces, "layout": _LAYOUT | axes | {"hovermode": "closest", "uirevision": space}}
 
 
-def distributions(column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
+def mispredicted(state: State) -> np.ndarray:
+    """Which drawn rows are known to have another class than the predicted one."""
+    if state.labels is None:
+        return np.zeros(len(state.drawn), dtype=bool)
+    labels = state.labels[state.drawn]
+    return (labels != "") & (labels != np.array(state.class_names, dtype=object)[state.predicted])
+
+
+def distributions(control: Control, groups: dict[str, np.ndarray]) -> go.Figure:
     """A violin for each group's codes, or bars for a category."""
-    figure = go.Figure(layout=_LAYOUT).update_layout(xaxis=_AXIS, yaxis=_AXIS, dragmode=False)
-    return (_add_bars if column.has_levels else _add_violins)(figure, column, groups)
+    figure = go.Figure(layout=_LAYOUT | {"template": "none"}).update_layout(
+        xaxis=_AXIS, yaxis=_AXIS, dragmode=False
+    )
+    return (_add_bars if control.column.has_levels else _add_violins)(figure, control, groups)
 
 
-def _add_violins(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
-    unit, size = time_unit(column) if column.kind == "duration" else ("", 1)
+def _add_violins(figure: go.Figure, control: Control, groups: dict[str, np.ndarray]) -> go.Figure:
+    unit, is_date = control.unit, control.column.kind == "date"
 
     def on_axis(codes: np.ndarray) -> Any:
-        return pd.to_datetime(codes, unit="s") if column.kind == "date" else codes / size
+        return pd.to_datetime(codes, unit="s") if is_date else codes * float(unit.scale)
 
     for name, codes in groups.items():
         codes = codes[~np.isnan(codes)]
@@ -124,16 +124,17 @@ def _add_violins(figure: go.Figure, column: Column, groups: dict[str, np.ndarray
             marker={"symbol": "line-ew", "size": 18, "line": {"color": INK, "width": 2}},
             hovertemplate="Mean: %{y}<extra></extra>",
         )
-    return figure.update_yaxes(ticksuffix=f" {unit}")
+    affixes = {"tickprefix": plain(unit.prefix), "ticksuffix": plain(unit.suffix)}
+    return figure.update_yaxes(**affixes, tickformat=",~f" if unit.thousands else None)
 
 
-def _add_bars(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) -> go.Figure:
-    shares = np.array([level_shares(column, codes) for codes in groups.values()])
+def _add_bars(figure: go.Figure, control: Control, groups: dict[str, np.ndarray]) -> go.Figure:
+    shares = np.array([level_shares(control.column, codes) for codes in groups.values()])
     used = np.flatnonzero(shares.any(axis=0))
     # The bar for the rest takes as much room as one more level.
     shown = len(used) if len(used) <= _BARS + 1 else _BARS
     kept = np.sort(used[np.argsort(-shares.max(axis=0)[used], kind="stable")[:shown]])
-    names = [[*column.levels, MISSING][at] for at in kept]
+    names = [[*control.levels, MISSING][at] for at in kept]
     heights = shares[:, kept]
     if len(used) > shown:
         names.append(f"({len(used) - shown} more)")
@@ -144,17 +145,30 @@ def _add_bars(figure: go.Figure, column: Column, groups: dict[str, np.ndarray]) 
             orientation="h",
             name=name,
             marker_color=GROUP_COLOURS[name],
-            hovertext=[plain(level) for level in names],
+            hovertext=list(map(plain, abbreviate(names, _HOVER_WIDTH))),
             hovertemplate=f"%{{hovertext}}: %{{x:.0%}} of group {name}<extra></extra>",
         )
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(level, 18) for level in names]}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(plain, abbreviate(names, 18)))}
     figure.update_yaxes(**ticks, autorange="reversed", showgrid=False, ticklabelstandoff=4)
     return figure.update_xaxes(tickformat=".0%")
 
 
-def _hover_cells(scene: Scene, at: int) -> str:
-    position = int(scene.drawn[at])
-    cells = zip(scene.columns[:_HOVER_COLUMNS], scene.codes[at].tolist(), strict=False)
-    lines = [f"{plain(column.name)}: {plain(spell(column, code))}" for column, code in cells]
-    label = row_label(scene.frame.index[position], position)
-    return "".join(f"<br>{line}" for line in [plain(label), *lines] if line)
+def _hover_texts(state: State) -> list[str]:
+    shares = state.probabilities[np.arange(len(state.drawn)), state.predicted].tolist()
+    names = abbreviate(state.class_names, _HOVER_WIDTH)
+    lines = [
+        [f"Predicted: {names[at]} ({share:.0%})" for at, share in zip(state.predicted, shares, strict=True)]
+    ]
+    if state.labels is not None:
+        short = dict(zip(state.class_names, names, strict=True))
+        lines.append(
+            [label and f"True label: {short.get(label, label)}" for label in state.labels[state.drawn]]
+        )
+    lines.append([text[: 2 * _HOVER_WIDTH] for text in state.identifiers.labels(state.drawn)])
+    if len(state.drawn) <= _FEW_POINTS:
+        headings = abbreviate([control.name for control in state.controls], _HOVER_WIDTH)[:_HOVER_COLUMNS]
+        for heading, control, codes in zip(headings, state.controls, state.codes.T, strict=False):
+            distinct, positions = np.unique(codes, return_inverse=True)
+            cells = abbreviate(list(map(control.spell, distinct)), _HOVER_WIDTH)
+            lines.append([f"{heading}: {cells[at]}" for at in positions.tolist()])
+    return ["<br>".join(plain(line) for line in own if line) for own in zip(*lines, strict=True)]

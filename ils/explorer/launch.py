@@ -5,18 +5,19 @@ import html
 import socket
 import sys
 import webbrowser
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from importlib import import_module
 from ipaddress import ip_address
 from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+# Without the extra these are missing, which `require` says in better words.
+lazy from flask import Flask
 
 from ils._utils.extras import require
-
-if TYPE_CHECKING:
-    from flask import Flask
-
-    from ils._tabular.encoding import Groups
+lazy from ils._tabular.encoding import Groups
+lazy from ils.explorer.app import build_app, make_quiet_server
+lazy from ils.explorer.state import State
 
 DEFAULT_PORT = 8050
 
@@ -24,7 +25,9 @@ DEFAULT_PORT = 8050
 def explore(
     model: Any,
     frame: Any,
+    y: Any = None,
     *,
+    units: Mapping[Hashable, Any] | None = None,
     one_hot_groups: Groups | None = None,
     title: str = "Latent-space explorer",
     description: str | None = None,
@@ -52,14 +55,11 @@ def explore(
     cache : whether to keep the trained spaces on disk for the next start.
     """
     require("explorer", "dash", "plotly", "shap")
-    from ils.explorer.app import build_app
-    from ils.explorer.scene import Scene
-
     # Listening first refuses a bad address before any training.
     with _listen(host, port) as listener:
-        scene = Scene(model, frame, one_hot_groups, cache)
-        description = description or f"{len(scene.frame):,} rows, {len(scene.classes)} classes"
-        page = Page(build_app(scene, title, description).server, listener)
+        state = State(model, frame, y, units=units, one_hot_groups=one_hot_groups, cache=cache)
+        description = description or f"{len(state.frame):,} rows, {len(state.classes)} classes"
+        page = Page(build_app(state, title, description).server, listener)
 
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel") if open_browser is None else open_browser:
@@ -73,12 +73,6 @@ class Page:
     """A running explorer. A notebook shows it in the cell, and a `with` block closes it."""
 
     def __init__(self, application: Flask, listener: socket.socket) -> None:
-        from werkzeug.serving import WSGIRequestHandler, make_server
-
-        class QuietHandler(WSGIRequestHandler):
-            def log_request(self, *arguments: Any, **keywords: Any) -> None:
-                pass
-
         host, port = listener.getsockname()[:2]
         address = ip_address(host)
         name = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
@@ -86,9 +80,7 @@ class Page:
             # Otherwise another site could point its own name at this address and read the table.
             application.config["TRUSTED_HOSTS"] = [name, "localhost"]
         self.url = f"http://{name}:{port}/"
-        self._server = make_server(
-            host, port, application, threaded=True, request_handler=QuietHandler, fd=listener.fileno()
-        )
+        self._server = make_quiet_server(application, listener)
         self._thread = Thread(target=self._server.serve_forever, args=[0.05], daemon=True)
         self._thread.start()
 
@@ -96,7 +88,6 @@ class Page:
         """Print the address, and serve until Ctrl-C or `close`."""
         with self, suppress(KeyboardInterrupt):
             print(f"The explorer is at {self.url} (Ctrl-C stops it)", flush=True)
-            import_module("shap")  # for the first row, while the browser loads the page
             while self._thread.is_alive():
                 self._thread.join(0.5)
 

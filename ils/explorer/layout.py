@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from dash import dcc, html
 
-from ils.explorer import controls, figures
+from ils.explorer import figures
+from ils.explorer.controls import MISSING, Control, tick_of
 from ils.explorer.groups import rank_columns
-from ils.explorer.scene import Scene
+from ils.explorer.names import abbreviate
+from ils.explorer.state import State
 
 _COMPARED_COLUMNS = 12
 _GUIDE = (
@@ -16,34 +18,34 @@ _GUIDE = (
     "Each arrow is one column's share of the way from there to the current row.",
     "Drag to zoom, and double-click to zoom out.",
 )
-_STORES = (
-    *("figure", "space", "group-a", "group-b", "preset-a", "preset-b"),
-    *("row-request", "row-reply", "search-request", "search-reply", "download-request", "download-reply"),
-)
+_LEVEL_WIDTH = 34
+_NAME_WIDTH = 24
 
 
-def page(scene: Scene, title: str, description: str) -> html.Div:
-    panels = [_controls(scene), _map(scene), _counterfactuals(scene)]
+def page(state: State, title: str, description: str) -> html.Div:
+    panels = [_controls(state), _map(state), _counterfactuals(state)]
     return html.Div(
         [
             _header(title, description),
             html.Div(id="alert", role="alert"),
-            html.Main([html.Div(panels, className="workspace"), _comparison(scene)]),
-            dcc.Store(id="table", data=_facts(scene)),
-            *(dcc.Store(id=name) for name in _STORES),
+            html.Main([html.Div(panels, className="workspace"), _comparison(state)]),
+            dcc.Store(id="table", data=_facts(state)),
             dcc.Download(id="file"),
         ]
     )
 
 
-def differences(scene: Scene, first: np.ndarray, second: np.ndarray) -> list[Any]:
+def differences(state: State, first: np.ndarray, second: np.ndarray) -> list[Any]:
     """A card for each of the columns that differ most between two groups of drawn rows."""
-    ranked = rank_columns(scene.columns, scene.codes, first, second)
+    ranked = rank_columns(state.columns, state.codes, first, second)
     cards: list[Any] = []
     for at, gap in ranked[:_COMPARED_COLUMNS]:
-        column = scene.columns[at]
-        figure = figures.distributions(column, {"A": scene.codes[first, at], "B": scene.codes[second, at]})
-        caption = [html.H3(str(column.name), title=str(column.name)), html.Span(f"{gap:.2f} SD apart")]
+        control, groups = state.controls[at], {"A": state.codes[first, at], "B": state.codes[second, at]}
+        caption = [html.H3(control.name), html.Span(f"{gap:.2f} SD apart")]
+        missing = [np.isnan(codes).mean() for codes in groups.values()]
+        if any(missing):
+            caption.append(_hint("Missing in {:.1%} of A and {:.1%} of B".format(*missing)))
+        figure = figures.distributions(control, groups)
         graph = dcc.Graph(figure=figure, config={"displayModeBar": False}, responsive=True)
         cards.append(html.Figure([html.Figcaption(caption), graph], className="difference"))
     if len(ranked) > _COMPARED_COLUMNS:
@@ -51,16 +53,29 @@ def differences(scene: Scene, first: np.ndarray, second: np.ndarray) -> list[Any
     return cards
 
 
-def _facts(scene: Scene) -> dict[str, Any]:
-    styles = [figures.class_style(at) for at in range(len(scene.class_names))]
+def _facts(state: State) -> dict[str, Any]:
+    """What the scripts need to know of the table."""
+    names = abbreviate([control.name for control in state.controls], _NAME_WIDTH)
+    classes = zip(state.class_names, abbreviate(state.class_names, _NAME_WIDTH), strict=True)
     return {
-        "rows": len(scene.frame),
-        "columns": [controls.describe(*pair) for pair in zip(scene.columns, scene.reference, strict=True)],
-        "classes": [
-            {"name": name, "colour": colour, "glyph": figures.CLASS_SYMBOLS[symbol]}
-            for name, (colour, symbol) in zip(scene.class_names, styles, strict=True)
-        ],
+        "rows": len(state.frame),
+        "hasIdentifiers": bool(state.identifiers.columns),
+        "columns": list(map(_describe, state.controls, names, state.ticks, state.reference, strict=True)),
+        "classes": [{"name": name, "short": short, **_style(at)} for at, (name, short) in enumerate(classes)],
     }
+
+
+def _describe(control: Control, short: str, ticks: np.ndarray, expected: float) -> dict[str, Any]:
+    facts = {"name": control.name, "short": short, "expected": control.spell(expected)}
+    if control.column.has_levels:
+        levels = control.levels + [MISSING] * control.column.has_missing
+        return facts | {"levels": levels, "shortLevels": abbreviate(levels, _LEVEL_WIDTH)}
+    return facts | {"ticks": list(map(control.spell, ticks)), "expectedTick": tick_of(expected, ticks)}
+
+
+def _style(at: int) -> dict[str, str]:
+    colour, symbol = figures.class_style(at)
+    return {"colour": colour, "glyph": figures.CLASS_SYMBOLS[symbol]}
 
 
 def _header(title: str, description: str) -> html.Header:
@@ -79,19 +94,20 @@ def _header(title: str, description: str) -> html.Header:
     )
 
 
-def _controls(scene: Scene) -> html.Section:
-    children = [html.Div(id="picker"), html.Div(id="controls"), html.P(id="listed", className="hint")]
-    if scene.encoder.ignored_:
-        children.append(_hint(f"No control for free text: {', '.join(map(str, scene.encoder.ignored_))}."))
+def _controls(state: State) -> html.Section:
+    children: list[Any] = [html.Div(id="picker"), html.Div(id="filter")]
+    if state.free_text:
+        children.append(_hint(f"No control for free text: {', '.join(map(str, state.free_text))}."))
+    children.append(html.Div(id="controls"))
     return html.Section(children, className="panel columns", **_aria(label="The current row"))
 
 
-def _map(scene: Scene) -> html.Section:
-    switch = [
-        html.Button(name, id=f"space-{name.lower()}", **_aria(pressed=str(not at).lower()))
-        for at, name in enumerate(("CVAE", "ILS"))
-    ]
-    legend = [_key(figures.CLASS_SYMBOLS[symbol], name, colour) for name, colour, symbol in _drawn(scene)]
+def _map(state: State) -> html.Section:
+    switch = [html.Button(name, id=f"space-{name.lower()}") for name in ("CVAE", "ILS")]
+    legend = [html.Li("Predicted:")]
+    legend += [_key(name=state.class_names[at], **_style(at)) for at in np.unique(state.predicted)]
+    if figures.mispredicted(state).any():
+        legend.append(_key("○", "hollow: the true label differs"))
     marks = [_key("▲", "expected point"), _key("✚", "current row"), _key("➞", "vector")]
     marks.append(_key("•••", "counterfactual", "var(--accent)"))
     children: list[Any] = [
@@ -105,20 +121,20 @@ def _map(scene: Scene) -> html.Section:
         _graph("map", ["zoom2d", "pan2d", "autoScale2d"]),
         html.Div([html.Ul(keys, className="legend") for keys in (legend, marks)], className="legends"),
     ]
-    if len(scene.drawn) < len(scene.frame):
-        sampled = f"Showing a random sample of {len(scene.drawn):,} of the {len(scene.frame):,} rows."
+    if len(state.drawn) < len(state.frame):
+        sampled = f"Showing a random sample of {len(state.drawn):,} of the {len(state.frame):,} rows."
         children.append(_hint(sampled))
     return html.Section(children, className="panel map")
 
 
-def _counterfactuals(scene: Scene) -> html.Section:
-    options = [html.Option(name, value=str(at)) for at, name in enumerate(scene.class_names)]
+def _counterfactuals(state: State) -> html.Section:
+    options = map(_option, abbreviate(state.class_names, _NAME_WIDTH), state.class_names, strict=True)
     target = html.Select([html.Option("any other class", value=""), *options], id="target")
     return html.Section(
         [
             html.H2("Counterfactuals"),
-            _hint("A few changes that give another prediction. Locked columns stay."),
-            html.Label(["Aim for", target], className="field", hidden=len(options) == 2),
+            html.P("A few changes that give another prediction.", className="hint purpose"),
+            html.Label(["Aim for", target], className="field", hidden=len(state.classes) == 2),
             html.Button("Find a counterfactual", id="find", className="primary"),
             html.P(id="locks", className="hint"),
             html.Div(id="answers", **_aria(live="polite")),
@@ -128,23 +144,23 @@ def _counterfactuals(scene: Scene) -> html.Section:
     )
 
 
-def _comparison(scene: Scene) -> html.Section:
+def _comparison(state: State) -> html.Section:
     return html.Section(
         [
             html.H2("Compare two groups"),
-            _hint("Draw a lasso in each plot. The columns whose means differ most come first."),
-            html.Div([_group(scene, "A"), _group(scene, "B")], className="groups"),
+            _hint("Draw a lasso in each plot. The columns that differ most come first."),
+            html.Div([_group(state, "A"), _group(state, "B")], className="groups"),
             html.Div(id="differences"),
         ],
         className="panel comparison",
     )
 
 
-def _group(scene: Scene, name: str) -> html.Div:
+def _group(state: State, name: str) -> html.Div:
     options = [html.Option("no rows", value=""), html.Option("the lasso", value="lasso", disabled=True)]
-    options += [
-        html.Option(f"predicted {scene.class_names[at]}", value=str(at)) for at in np.unique(scene.predicted)
-    ]
+    names = abbreviate(state.class_names, _NAME_WIDTH)
+    for at in np.unique(state.predicted):
+        options.append(_option(f"predicted {names[at]}", f"predicted:{state.class_names[at]}"))
     heading = [
         html.H3(f"Group {name}", style={"borderColor": figures.GROUP_COLOURS[name]}),
         html.Span(id=f"count-{name.lower()}", className="hint", role="status"),
@@ -154,8 +170,8 @@ def _group(scene: Scene, name: str) -> html.Div:
     return html.Div([html.Div(heading, className="heading"), graph], className="group")
 
 
-def _drawn(scene: Scene) -> list[tuple[str, str, str]]:
-    return [(scene.class_names[at], *figures.class_style(at)) for at in np.unique(scene.predicted)]
+def _option(text: str, value: str) -> html.Option:
+    return html.Option(text, value=value)
 
 
 def _graph(name: str, buttons: list[str]) -> html.Div:
@@ -164,6 +180,7 @@ def _graph(name: str, buttons: list[str]) -> html.Div:
         "modeBarButtons": [buttons],
         "showTips": False,
         "doubleClick": "autosize",
+        "doubleClickDelay": 400,
     }
     blank = {"layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}}}
     return html.Div(dcc.Graph(id=name, figure=blank, config=config, responsive=True), className="plot")

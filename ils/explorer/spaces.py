@@ -1,32 +1,26 @@
 """The two maps from a row to a point in the plane, in NumPy."""
 
-from importlib import import_module
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ils.explorer.cache import cached
+from ils.explorer.cache import Arrays, cached
+from ils.explorer.isolation import in_own_process
+lazy from ils.explorer import training
 
 _LIBRARY = Path(__file__).parents[1]
-_TRAINING = _LIBRARY / "explorer" / "training.py"
+_TRAINING_CODE = ("explorer/training.py", "space.py", "_latent/*.py")
 
 
-def _training() -> Any:
-    return import_module("ils.explorer.training")
-
-
+@dataclass(frozen=True)
 class CvaeSpace:
     """The posterior mean of a VAE that is conditioned on the black box's probabilities."""
 
-    def __init__(self, features: np.ndarray, probabilities: np.ndarray, cache: bool) -> None:
-        # Threads can change the last bits of a model's sums, which should not cost a new fit.
-        probabilities = probabilities.round(6)
-        inputs = [_TRAINING, _LIBRARY / "vae.py", features, probabilities]
-        self._arrays = cached("cvae", inputs, lambda: _training().train_cvae(features, probabilities), cache)
+    arrays: Arrays
 
     def positions(self, features: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        arrays = self._arrays
+        arrays = self.arrays
         hidden = (np.hstack([features, probabilities]) - arrays["mean"]) / arrays["scale"]
         for depth in range(arrays["depth"]):
             if depth:
@@ -35,19 +29,26 @@ class CvaeSpace:
         return hidden[:, :2]
 
 
+@dataclass(frozen=True)
 class LinearSpace:
     """ILS in two dimensions, with the black box's predictions as labels."""
 
-    def __init__(self, features: np.ndarray, predicted: np.ndarray, cache: bool) -> None:
-        inputs = [
-            _TRAINING,
-            _LIBRARY / "space.py",
-            *sorted(_LIBRARY.glob("solver/*.py")),
-            features,
-            predicted,
-        ]
-        arrays = cached("ils", inputs, lambda: _training().train_ils(features, predicted), cache)
-        self._mean, self.components = arrays["mean"], arrays["components"]
+    centre: np.ndarray
+    components: np.ndarray
 
     def positions(self, features: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        return (features - self._mean) @ self.components.T
+        return (features - self.centre) @ self.components.T
+
+
+def fit_spaces(
+    features: np.ndarray, probabilities: np.ndarray, predicted: np.ndarray, cache: bool
+) -> tuple[CvaeSpace, LinearSpace]:
+    # Threads can change the last bits of a model's sums, which should not cost a new fit.
+    data = [features, probabilities.round(6), predicted]
+    code = [path.read_bytes() for pattern in _TRAINING_CODE for path in sorted(_LIBRARY.glob(pattern))]
+    arrays = cached("spaces", [*code, *data], lambda: in_own_process(_train, *data), cache)
+    return CvaeSpace(arrays), LinearSpace(arrays["centre"], arrays["components"])
+
+
+def _train(features: np.ndarray, probabilities: np.ndarray, predicted: np.ndarray) -> Arrays:
+    return training.train_cvae(features, probabilities) | training.train_ils(features, predicted)

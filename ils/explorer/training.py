@@ -1,4 +1,4 @@
-"""Trains the two spaces. Only a start without a cache imports this module, and torch with it."""
+"""Trains the two spaces. It needs torch, so it runs in a process of its own: see isolation.py."""
 
 import math
 
@@ -56,7 +56,7 @@ def train_cvae(features: np.ndarray, probabilities: np.ndarray) -> dict[str, np.
 
 def train_ils(features: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
     space = ILS(n_components=2, label_weight=_LABEL_WEIGHT).fit(features, predicted)
-    return {"mean": space.mean_, "components": space.components_}
+    return {"centre": space.mean_, "components": space.components_}
 
 
 def _spread(block: np.ndarray) -> float:

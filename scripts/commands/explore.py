@@ -1,24 +1,42 @@
-"""`ils explore`: the latent-space explorer, on the Titanic example or on a file."""
+"""`ils explore`: the latent-space explorer, on the Titanic example, on a file, or on a saved model."""
 
 import argparse
 import warnings
 from pathlib import Path
 from typing import Any
 
+lazy import pandas as pd
+
+from ils._utils.extras import require
 from ilsbench.scripts.commands.options import add_file_options, file_options
+lazy from ils._tabular.columns import Column
+lazy from ils.explorer.boosting import BoostedTrees
+lazy from ils.explorer.launch import explore
+lazy from ils.storage import load
+lazy from ilsbench.datasets.files import read_rows, read_training_table
+lazy from ilsbench.datasets.titanic import load_titanic
+lazy from ilsbench.scripts.commands.progress import working
 
 EXAMPLES = """\
 examples:
   ils explore titanic                          the example of the explorer's paper
   ils explore loans.csv --target approved      XGBoost, trained on your file
+  ils explore model.ils loans.csv              a model that `ils fit` saved
 """
+_KIND_FLAGS = ("number", "category", "date", "ordinal", "ignore")
+
+# What to show, as arguments of `ils.explore`.
+Subject = dict[str, Any]
 
 
 def add_parser(subparsers: Any) -> None:
-    summary = "open a web page for what-if analysis of XGBoost on a table"
+    summary = "open a web page for what-if analysis of a model on a table"
     parser = subparsers.add_parser("explore", help=summary, description=summary, epilog=EXAMPLES)
+    parser.add_argument(
+        "model", nargs="?", type=Path, metavar="MODEL", help="a saved model; without one, XGBoost is trained"
+    )
     parser.add_argument("source", metavar="FILE", help="a CSV, TSV, Parquet or xlsx file, or `titanic`")
-    parser.add_argument("--target", metavar="COLUMN", help="the file's column to predict")
+    parser.add_argument("--target", metavar="COLUMN", help="the file's column of true labels")
     parser.add_argument("--port", type=int, help="by default 8050, or a free one if that is taken")
     parser.add_argument(
         "--host",
@@ -32,28 +50,25 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    is_example = args.source == "titanic" and args.target is None
-    if is_example and file_options(args):
-        raise ValueError("The flags for reading a file do not apply to the titanic example.")
-    if not is_example and args.target is None:
+    if args.model:
+        prepare = _saved_model
+        if flags := [f"--{flag}" for flag in _KIND_FLAGS if getattr(args, flag)]:
+            raise ValueError(f"A saved model knows its columns, so {flags[0]} does not apply.")
+    elif args.target is not None:
+        prepare = _file
+    elif args.source == "titanic":
+        prepare = _titanic
+        if file_options(args):
+            raise ValueError("The flags for reading a file do not apply to the titanic example.")
+    elif args.source.endswith(".ils"):
+        raise ValueError(f"Name a file of rows for the model: ils explore {args.source} FILE.")
+    else:
         raise ValueError(f"Name the column of {args.source} to predict with --target COLUMN.")
-
-    from ils._utils.extras import require
-
     require("explorer", "dash", "plotly", "shap", "xgboost")
 
-    from ils.explorer.boosting import BoostedTrees
-    from ils.explorer.launch import explore
-    from ilsbench.scripts.commands.progress import working
-
     with working("Preparing the page"):
-        title, features, target = _read_example() if is_example else _read_file(args)
-        model = BoostedTrees(features, target, cache=not args.no_cache)
         page = explore(
-            model,
-            features,
-            title=title,
-            description=model.description,
+            **prepare(args),
             host=args.host,
             port=args.port,
             open_browser=not args.no_browser,
@@ -63,20 +78,41 @@ def run(args: argparse.Namespace) -> None:
     page.wait()
 
 
-def _read_example() -> tuple[str, Any, Any]:
-    from ilsbench.datasets.titanic import load_titanic
+def _titanic(args: argparse.Namespace) -> Subject:
+    features, target = load_titanic()
+    return _boosted(features, target, args) | {"frame": features, "title": "Titanic"}
 
-    return "Titanic", *load_titanic()
 
-
-def _read_file(args: argparse.Namespace) -> tuple[str, Any, Any]:
-    from ilsbench.datasets.files import read_training_table
-
+def _file(args: argparse.Namespace) -> Subject:
     path = Path(args.source)
     table = read_training_table(path, args.target, **file_options(args))
     for name, reason in table.left_out.items():
         warnings.warn(f"Left out the column {name!r}: {reason}.", stacklevel=2)
     # Past a row without a target, the page's numbers differ from the file's.
-    numbers = enumerate(table.row_numbers.tolist(), start=1)
-    labels = ["" if row == shown else f"Row {row} below the file's header" for shown, row in numbers]
-    return path.name, table.features.set_axis(labels), table.target
+    numbers = pd.Index(table.row_numbers, name="row below the header")
+    frame = pd.concat([table.identifiers, table.features], axis=1).set_axis(numbers)
+    subject = {"frame": frame, "units": table.units, "title": path.name}
+    return _boosted(table.features, table.target, args) | subject
+
+
+def _boosted(features: pd.DataFrame, target: pd.Series, args: argparse.Namespace) -> Subject:
+    model = BoostedTrees(features, target, cache=not args.no_cache)
+    return {"model": model, "y": target, "description": model.description}
+
+
+def _saved_model(args: argparse.Namespace) -> Subject:
+    model, path = load(args.model), Path(args.source)
+    options = file_options(args) | {"missing": [*model.missing_texts_, *(args.missing or ())]}
+    columns, name = model.encoder_.columns_, args.target or model.target_name_
+    # As one more category, the labels are matched to the classes however the file spells them.
+    target = Column(name, "category", 0, 0, 1, 0, has_missing=True, levels=tuple(model.classes_.tolist()))
+    try:
+        rows = read_rows(path, [*columns, target], **options)
+    except ValueError:
+        if args.target:
+            raise
+        rows = read_rows(path, columns, **options)  # new rows have no labels yet
+    labels = rows.features.pop(name) if name in rows.features else None
+    frame = pd.concat([rows.others, rows.features], axis=1).set_axis(range(1, len(rows.features) + 1))
+    subject = {"model": model, "frame": frame, "y": labels, "units": rows.units}
+    return subject | {"title": path.name, "description": f"The model in {args.model.name}"}

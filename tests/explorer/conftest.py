@@ -1,11 +1,13 @@
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from ils.explorer import spaces
 from ils.explorer.boosting import BoostedTrees
-from ils.explorer.scene import Scene
+from ils.explorer.state import State
 from ilsbench.datasets.titanic import load_titanic
 
 
@@ -14,7 +16,21 @@ def own_cache(tmp_path_factory):
     """The modules share what they train, and leave the user's cache alone."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "explorer-cache"))
+        # A process for each fit would import torch each time. The tests of the command run the real thing.
+        patch.setattr(spaces, "in_own_process", lambda function, *arguments: function(*arguments))
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    with playwright.sync_playwright() as driver:
+        path = path or shutil.which(driver.chromium.executable_path)
+        if path is None:
+            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
+        # Without a graphics card, WebGL runs in software only on request.
+        yield driver.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
 
 
 def approve(rows):
@@ -42,7 +58,7 @@ def loans(own_cache):
             "since": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "D"),
         }
     )
-    return SimpleNamespace(frame=frame, model=approve, scene=Scene(approve, frame))
+    return SimpleNamespace(frame=frame, model=approve, state=State(approve, frame))
 
 
 @pytest.fixture(scope="module")

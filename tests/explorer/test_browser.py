@@ -1,57 +1,46 @@
-"""The page in real Chromium. Every test also fails on a console error or a request to another host."""
+"""The page's controls, plots and answers, in real Chromium."""
 
-import csv
 import re
-import shutil
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
-
-import ils
-
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=30_000)
+from explorer.browsing import (
+    SHORTFALL,
+    centre,
+    control,
+    download,
+    enter,
+    expect,
+    expect_prediction,
+    find_answers,
+    hover_loneliest_point,
+    hovered_row,
+    lasso,
+    load,
+    names,
+    serve,
+    settle,
+    slider,
+    still_clock,
+    value,
+    visit,
+)
 
 BOLD, FORMULA, TEMPLATE = "<b>x</b>", "=1+1", "%{x} &amp;"
+REJECTED = "#row=2&set.income=45&set.age=30&set.debts=3&set.home=rent"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    with playwright.sync_playwright() as driver:
-        path = path or shutil.which(driver.chromium.executable_path)
-        if path is None:
-            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
-        yield driver.chromium.launch(executable_path=path)
-
-
-def serve(model, frame, **settings):
-    return ils.explore(model, frame, port=0, block=False, open_browser=False, **settings)
-
-
-@contextmanager
-def visit(browser, server, width=1280, context=None):
-    page = (context or browser).new_page()
-    page.set_viewport_size({"width": width, "height": 800})
-    faults = []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on(
-        "request", lambda sent: sent.url.startswith((server.url, "blob:", "data:")) or faults.append(sent.url)
-    )
-    page.goto(server.url)
-    expect(page.locator("#overlay .current")).to_be_attached()
-    yield page
-    page.close()
-    assert not faults
+def labels(loans):
+    """The model's own classes, but for every fifth row."""
+    return (loans.model(loans.frame)[:, 1] > 0.5).astype(int) ^ (np.arange(400) % 5 == 0)
 
 
 @pytest.fixture(scope="module")
-def server(loans):
-    with serve(loans.model, loans.frame) as server:
+def server(loans, labels):
+    frame = loans.frame.set_axis(pd.Index([f"K-{7 * at}" for at in range(400)], name="client"))
+    with serve(loans.model, frame, labels, cache=True) as server:
         yield server
 
 
@@ -61,68 +50,9 @@ def page(browser, server):
         yield page
 
 
-def settle(page):
-    expect(page.locator("body")).to_have_attribute("data-busy", "false")
-
-
-def load(page, position):
-    page.fill("#row-number", str(position + 1))
-    page.keyboard.press("Enter")
-    settle(page)
-
-
-def expect_prediction(page, model, row):
-    shares = model(row)[0]
-    expect(page.locator("#prediction strong")).to_contain_text(f"class {shares.argmax()}: {shares.max():.1%}")
-
-
-def slider(page, name):
-    return page.get_by_role("slider", name=name)
-
-
-def value(page, name):
-    return page.get_by_label(f"{name}, exact value")
-
-
-def names(page):
-    return page.locator(".control .name").all_inner_texts()
-
-
-def centre(locator):
-    box = locator.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
-
-
-def lasso(page, group, left, right):
-    area = page.locator(f"#lasso-{group} .nsewdrag")
-    area.scroll_into_view_if_needed()
-    box = area.bounding_box()
-    corners = [(left, 0.1), (right, 0.12), (right, 0.95), (left + 0.01, 0.97)]
-    first, *rest = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in corners]
-    page.mouse.move(*first)
-    page.mouse.down()
-    for corner in rest:
-        page.mouse.move(*corner, steps=3)
-    page.mouse.up()
-    expect(page.locator(f"#choose-{group}")).to_have_value("lasso")
-
-
-def hover_loneliest_point(page):
-    """Return where it is on the screen."""
-    script = """points => points.map(point => point.getBoundingClientRect())
-        .map(box => [box.x + box.width / 2, box.y + box.height / 2])"""
-    points = np.array(page.locator("#map .point").evaluate_all(script))
-    points = points[points[:, 1] > points[:, 1].min() + 40]  # clear of the toolbar
-    gaps = np.linalg.norm(points[:, None] - points, axis=2) + np.diag(np.full(len(points), np.inf))
-    point = points[gaps.min(axis=1).argmax()]
-    page.mouse.move(*point)
-    expect(page.locator("#map .hovertext")).to_be_visible()
-    return point
-
-
 def test_clicking_a_point_loads_its_row(page, loans):
     point = hover_loneliest_point(page)
-    number = int(re.search(r"Row (\d+)", page.locator("#map .hovertext").text_content())[1])
+    number = hovered_row(page)
     row = loans.frame.iloc[[number - 1]]
     page.mouse.click(*point)
     expect(page.locator("#row-number")).to_have_value(str(number))
@@ -135,7 +65,7 @@ def test_clicking_a_point_loads_its_row(page, loans):
 def test_a_half_typed_value_does_not_follow_a_click_to_another_row(page, loans):
     value(page, "income").fill("11.1")
     point = hover_loneliest_point(page)
-    number = int(re.search(r"Row (\d+)", page.locator("#map .hovertext").text_content())[1])
+    number = hovered_row(page)
     page.mouse.click(*point)
     expect(page.locator("#row-number")).to_have_value(str(number))
     settle(page)
@@ -149,9 +79,8 @@ def test_arrows_chain_from_the_triangle_to_the_cross_in_both_spaces(page):
     crosses = []
     for space in ("cvae", "ils"):
         page.click(f"#space-{space}")
-        page.wait_for_function(
-            "space => ILS.view.space === space && document.querySelector('#overlay .current')", arg=space
-        )
+        settle(page)
+        expect(page.locator("#overlay .current")).to_be_attached()
 
         def numbers(selector):
             paths = page.locator(selector).evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
@@ -189,12 +118,12 @@ def test_a_held_slider_classifies_again_and_stays_in_place(page, loans):
 def test_two_lassos_compare_the_groups(page):
     lasso(page, "a", 0.05, 0.48)
     lasso(page, "b", 0.52, 0.95)
+    cards = page.locator(".difference")
+    expect(cards).to_have_count(6)
     chosen = page.locator("#lasso-a .point").evaluate_all(
         "all => all.filter(p => p.style.opacity > 0.5).length"
     )
     expect(page.locator("#count-a")).to_have_text(f"{chosen} rows")
-    cards = page.locator(".difference")
-    expect(cards).to_have_count(6)
     gaps = [float(text.split()[0]) for text in cards.locator("figcaption span").all_inner_texts()]
     assert gaps == sorted(gaps, reverse=True)
     assert gaps[0] > 0.5
@@ -211,7 +140,10 @@ def test_two_lassos_compare_the_groups(page):
 
 def test_a_double_click_clears_a_group_however_it_was_chosen(page):
     area = page.locator("#lasso-a .nsewdrag")
-    for choose in (lambda: page.select_option("#choose-a", "1"), lambda: lasso(page, "a", 0.3, 0.6)):
+    for choose in (
+        lambda: page.select_option("#choose-a", "predicted:class 1"),
+        lambda: lasso(page, "a", 0.3, 0.6),
+    ):
         choose()
         expect(page.locator("#count-a")).not_to_have_text("0 rows")
         expect(page.locator("#lasso-a .point[style*='opacity: 0.3']").first).to_be_attached()
@@ -260,9 +192,9 @@ def test_it_works_by_keyboard(page, loans):
         page.keyboard.press(key)
     expect(value(page, "age")).to_have_value("20")
     expect(slider(page, "age")).to_be_focused()
-    page.keyboard.press("Tab")
-    page.keyboard.type("300\n")
-    expect(value(page, "age")).to_have_value("74")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.type("74\n")
+    expect(slider(page, "age")).to_have_attribute("aria-valuetext", "74")
     expect_prediction(page, loans.model, loans.frame.iloc[[1]].assign(age=74))
     tab_to(page.locator("#find"))
     page.keyboard.press("Enter")
@@ -298,14 +230,241 @@ def test_a_column_of_ones_and_blanks_can_be_set(browser):
         expect(page.locator("#prediction strong")).to_contain_text("class 1: 80.0%")
 
 
+def test_the_download_holds_the_row_that_was_explained(browser, server, loans):
+    with visit(browser, server, link=REJECTED) as page:
+        sentences = find_answers(page)
+        page.locator(".answer button").last.click()
+        expect(page.locator("#prediction strong")).to_contain_text("class 1")
+        original, edited, *answers = download(page)
+    assert (original["version"], original["client"]) == ("original row", "K-7")
+    assert float(original["income"]) == loans.frame["income"][1]
+    assert (edited["version"], edited["income"], edited["prediction"]) == ("edited row", "45.0", "0")
+    assert len(answers) == len(sentences) > 1
+    for answer, sentence in zip(answers, sentences, strict=True):
+        assert f"“class 1” ({float(answer['probability of 1']):.1%})" in sentence
+
+
+def test_a_double_click_on_a_point_resets_the_zoom_and_keeps_the_row(page):
+    enter(page, "age", "33")
+    box, address = page.locator("#map .nsewdrag").bounding_box(), page.url
+    page.mouse.move(box["x"] + 0.15 * box["width"], box["y"] + 0.15 * box["height"])
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.85 * box["width"], box["y"] + 0.85 * box["height"], steps=3)
+    page.mouse.up()
+    is_whole = "document.querySelector('#map .js-plotly-plot').layout.xaxis.autorange"
+    page.wait_for_function(f"!{is_whole}")
+    point = hover_loneliest_point(page)
+    with still_clock(page):
+        page.mouse.dblclick(*point)
+    page.wait_for_function(is_whole)
+    assert page.url == address
+    expect(value(page, "age")).to_have_value("33")
+
+
+@pytest.mark.parametrize("failure", ["abort", "status"])
+def test_the_page_goes_on_after_a_failed_request(page, loans, failure):
+    def fail_once(callback):
+        fail = (
+            (lambda route: route.abort()) if failure == "abort" else (lambda route: route.fulfill(status=502))
+        )
+        page.route(f"**/callbacks/{callback}", fail, times=1)
+
+    alert = page.locator("#alert")
+    fail_once("row")
+    slider(page, "age").press("End")
+    expect(alert).to_contain_text("A request failed")
+    slider(page, "debts").press("Home")
+    expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(age=74, debts=0))
+    expect(alert).to_be_empty()
+
+    steps = {
+        "search": (lambda: page.click("#find"), ".answer"),
+        "figure": (lambda: page.click("#space-ils"), "#overlay .current"),
+        "compare": (lambda: page.select_option("#choose-a", index=2), "#lasso-a [style*='opacity: 0.3']"),
+        "find": (lambda: page.fill("#finder", "K-14"), "#matches button"),
+    }
+    for callback, (act, result) in steps.items():
+        fail_once(callback)
+        act()
+        expect(alert).to_contain_text("A request failed")
+        expect(page.locator(result)).to_have_count(0)
+        alert.get_by_role("button", name="Try again").click()
+        expect(page.locator(result).first).to_be_attached()
+    fail_once("download")
+    page.click("#download")
+    expect(alert).to_contain_text("A request failed")
+    assert len(download(page)) > 2
+    page.faults[:] = [fault for fault in page.faults if "Failed to load resource" not in fault]
+
+
+def test_a_request_that_hangs_can_be_sent_again(page, loans):
+    page.route("**/callbacks/row", lambda route: None, times=1)
+    with still_clock(page, 30_000):
+        slider(page, "age").press("End")
+    expect(page.locator("#alert")).to_contain_text("No answer yet")
+    page.get_by_role("button", name="Try again").click()
+    expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(age=74))
+
+
+def test_a_link_restores_the_state_and_no_request_has_it_in_its_address(browser, server):
+    def look(page):
+        expect(page.locator(".answer").first).to_be_visible()
+        expect(page.locator(".difference")).to_have_count(6)
+        settle(page)
+        parts = ("#prediction", "#answers", "#locks", "#count-a", "#count-b", ".switch [aria-pressed=true]")
+        cells = {name: value(page, name).input_value() for name in ("income", "age", "debts", "since")}
+        return page.input_value("#row-number"), cells, [page.inner_text(part) for part in parts]
+
+    with visit(browser, server, link=REJECTED) as page:
+        addresses = []
+        page.on("request", lambda sent: addresses.append(sent.url.partition("#")[0]))
+        enter(page, "since", "2021-05-06")
+        page.get_by_label("Lock home").click()
+        page.select_option("#choose-b", index=2)
+        lasso(page, "a", 0.05, 0.6)
+        page.click("#space-ils")
+        find_answers(page)
+        page.locator(".answer button").last.click()
+        before = look(page)
+        page.reload()
+        assert look(page) == before
+        assert not [address for address in addresses if "2021-05-06" in address]
+
+
+def test_back_undoes_one_step_and_a_whole_drag_is_one(page, loans):
+    row = loans.frame.iloc[[5]]
+    load(page, 5)
+    enter(page, "debts", "4")
+    grip = centre(slider(page, "age"))
+    page.mouse.move(*grip)
+    page.mouse.down()
+    page.mouse.move(grip[0] + 400, grip[1], steps=8)
+    page.mouse.up()
+    enter(page, "debts", "many")
+    page.get_by_label("Lock age").click()
+
+    page.go_back()
+    expect(page.get_by_label("Lock age")).to_have_attribute("aria-pressed", "false")
+    expect_prediction(page, loans.model, row.assign(debts=4, age=74))
+    for earlier in (row.assign(debts=4), row, loans.frame.iloc[[0]]):
+        page.go_back()
+        expect_prediction(page, loans.model, earlier)
+        expect(value(page, "age")).to_have_value(str(earlier["age"].item()))
+    expect(page.locator("#row-number")).to_have_value("1")
+    page.go_forward()
+    expect_prediction(page, loans.model, row)
+
+
+def test_a_link_that_does_not_fit_the_table_says_why(browser, server, loans):
+    with visit(browser, server, link="#row=3&set.agee=30") as page:
+        expect(page.locator("#alert")).to_contain_text("no column 'agee'. Did you mean 'age'?")
+        expect_prediction(page, loans.model, loans.frame.iloc[[0]])
+
+
+def test_predictions_and_true_labels_are_named(page, loans, labels):
+    hover_loneliest_point(page)
+    at = hovered_row(page) - 1
+    shares = loans.model(loans.frame)[at]
+    lines = page.locator("#map .hovertext .line").all_text_contents()
+    predicted = f"Predicted: class {shares.argmax()} ({shares.max():.0%})"
+    assert lines[1:4] == [predicted, f"True label: class {labels[at]}", f"client: K-{7 * at}"]
+    expect(page.locator(".legend").first).to_have_text(re.compile("Predicted:.*class 1.*true label differs"))
+    expect(page.locator("#map .point[style*='fill: none']")).to_have_count(80)
+    expect(page.locator("#row-label .truth")).to_have_text(f"True label: class {labels[0]}")
+
+
+def test_a_typed_value_is_used_or_the_page_says_why_not(page, loans):
+    enter(page, "income", "120.25")
+    row = loans.frame.iloc[[0]].assign(income=120.25)
+    expect_prediction(page, loans.model, row)
+    expect(value(page, "income")).to_have_value("120.25")
+    expect(control(page, "income")).to_contain_text("Outside the usual range")
+    for name, text, reason in [
+        ("age", "300", "holds only 0 to 255"),
+        ("age", "30.5", "whole numbers"),
+        ("age", "", "cannot hold a missing value"),
+        ("income", "1,5", "a point for decimals"),
+        ("since", "2021-02-30", "write a date such as"),
+    ]:
+        before = value(page, name).input_value()
+        enter(page, name, text)
+        expect(page.locator("#alert")).to_contain_text(reason)
+        expect(value(page, name)).to_have_value(before)
+        expect_prediction(page, loans.model, row)
+    load(page, 400)
+    expect(page.locator("#alert")).to_have_text("The rows are numbered from 1 to 400.")
+    expect(page.locator("#row-number")).to_have_value("1")
+    expect_prediction(page, loans.model, row)
+
+
+def test_a_row_is_found_by_its_identifier(page, loans):
+    expect(page.locator(".identifier")).to_have_text("client: K-0")
+    page.fill("#finder", "k-70")
+    page.keyboard.press("Enter")
+    expect(page.locator(".identifier")).to_have_text("client: K-70")
+    expect_prediction(page, loans.model, loans.frame.iloc[[10]])
+    page.fill("#finder", "K-70")
+    page.get_by_role("button", name="client: K-707").click()
+    expect(page.locator("#row-number")).to_have_value("102")
+    page.fill("#finder", "K-.*")
+    expect(page.locator("#matches")).to_have_text("No row has that identifier.")
+
+
+def test_the_focus_stays_where_it_was(browser, server):
+    with visit(browser, server, link=REJECTED) as page:
+        for target, keys, result in [
+            (page.locator("#find"), ["Enter"], ".answer"),
+            (page.locator(".answer button").first, ["Enter"], ".answer"),
+            (page.get_by_label("Lock debts"), ["Space"], ".answer"),
+            (slider(page, "income"), ["End", "ArrowLeft"], ".changed"),
+            (value(page, "age"), ["Control+a", "7", "0", "Enter"], ".changed"),
+            (page.get_by_role("combobox", name="grade"), ["End"], ".changed"),
+            (page.locator("#space-ils"), ["Enter"], "#overlay .current"),
+            (page.locator("#choose-a"), ["ArrowDown"], "#lasso-a [style*='opacity: 0.3']"),
+            (page.locator("#choose-b"), ["End"], ".difference .violin"),
+            (page.locator("#download"), ["Enter"], ".changed"),
+            (page.locator("#row-number"), ["ArrowUp"], ".control"),
+            (page.locator("#search"), ["e", "Backspace"], ".control"),
+            (page.locator("#reset"), ["Enter"], ".control"),
+        ]:
+            target.focus()
+            for key in keys:
+                page.keyboard.press(key)
+            settle(page)
+            expect(page.locator(result).first).to_be_attached()
+            expect(target).to_be_focused()
+
+        # Another row sorts the controls again, and has no answers.
+        for target, then in [(slider(page, "age"), slider(page, "age")), (None, page.locator("#find"))]:
+            order = names(page)
+            if target is None:
+                find_answers(page)
+            (target or page.locator(".answer button").first).focus()
+            page.evaluate("location.hash = `row=${document.querySelector('#row-number').valueAsNumber + 7}`")
+            expect(page.locator(".control .name")).not_to_have_text(order)
+            expect(then).to_be_focused()
+
+
+@pytest.mark.parametrize("height", [600, 900])
+def test_controls_plot_and_answers_share_a_window_of_800_pixels(browser, server, height):
+    with visit(browser, server, 800, height, link=REJECTED) as page:
+        find_answers(page)
+        parts = (slider(page, names(page)[0]), page.locator("#map"), page.locator(".answer").first)
+        for part in (*parts, page.locator("#prediction"), page.locator("#find")):
+            expect(part).to_be_in_viewport(ratio=0.99)
+        assert page.evaluate("[scrollY, document.documentElement.scrollWidth]") == [0, 800]
+        assert parts[0].bounding_box()["width"] > 120
+        assert parts[1].bounding_box()["height"] > 0.3 * height
+
+
 def test_two_tabs_share_nothing(browser, server, loans):
     context = browser.new_context()
-    with visit(browser, server, context=context) as first:
+    with visit(context, server) as first:
         load(first, 5)
         slider(first, "age").press("End")
         first.get_by_label("Lock age").click()
         first.click("#space-ils")
-        with visit(browser, server, width=1920, context=context) as second:
+        with visit(context, server, width=1920) as second:
             expect_prediction(second, loans.model, loans.frame.iloc[[0]])
             expect(second.locator("#space-cvae")).to_have_attribute("aria-pressed", "true")
             expect(second.locator(".changed, .lock[aria-pressed=true]")).to_have_count(0)
@@ -325,7 +484,7 @@ def test_a_row_that_the_model_refuses_is_reported_and_undone(browser, loans):
     with serve(model, loans.frame) as server, visit(browser, server) as page:
         slider(page, "age").press("Home")
         expect(page.locator("#alert")).to_contain_text("too young")
-        expect(slider(page, "age")).to_have_value(str(loans.frame["age"][0]))
+        expect(value(page, "age")).to_have_value(str(loans.frame["age"][0]))
         slider(page, "age").press("ArrowLeft")
         expect(page.locator("#alert")).to_be_empty()
 
@@ -362,9 +521,9 @@ def test_odd_names_stay_text_with_three_classes_and_many_columns(browser):
 
         hover_loneliest_point(page)
         label = page.locator("#map .hovertext").text_content()
-        row = frame.iloc[[int(re.search(r"Row (\d+)", label)[1]) - 1]]
+        row = frame.iloc[[hovered_row(page) - 1]]
         for text in (
-            f": {OddNames().predict(row)[0]},",
+            f"Predicted: {OddNames().predict(row)[0]} (",
             row.index[0],
             f"{BOLD}: ",
             f"{FORMULA}: {row[FORMULA].item()}",
@@ -374,13 +533,22 @@ def test_odd_names_stay_text_with_three_classes_and_many_columns(browser):
         page.select_option("#target", label=TEMPLATE)
         page.click("#find")
         expect(page.locator(".answer").first).to_contain_text(TEMPLATE)
-        with page.expect_download() as download:
-            page.click("#download")
-        with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-            header, current, *answers = csv.reader(file)
-        assert header[1:3] == [BOLD, f"'{FORMULA}"]
-        assert current[1:3] == ["1.5", f"'{FORMULA}"]
-        assert {answer[header.index("prediction")] for answer in answers} == {TEMPLATE}
+        original, *answers = download(page)
+        assert (original[BOLD], original[f"'{FORMULA}"]) == ("1.5", f"'{FORMULA}")
+        assert {answer["prediction"] for answer in answers} == {TEMPLATE}
+
+        # The answers follow the class that is aimed for.
+        page.select_option("#target", label=FORMULA)
+        expect(page.locator(".answer").first).to_contain_text(f"To get “{FORMULA}”")
+        assert not page.locator(".answer", has_text=f"To get “{TEMPLATE}”").count()
+        page.select_option("#target", label=BOLD)
+        expect(page.locator("#answers")).to_have_text(f"The prediction is “{BOLD}” already.")
+        expect(page.locator("#overlay .goal")).to_have_count(0)
+        page.select_option("#target", label=TEMPLATE)
+        page.get_by_label(f"Lock {BOLD}").click()
+        page.reload()
+        expect(page.locator("#locks")).to_have_text(f"Locked: {BOLD}")
+        expect(page.locator("#target")).to_have_value(TEMPLATE)
 
         page.select_option("#choose-a", label=f"predicted {BOLD}")
         page.select_option("#choose-b", label=f"predicted {TEMPLATE}")
@@ -406,14 +574,8 @@ def test_the_prediction_and_long_values_are_not_cut(browser):
         share = (rows["turnover"] > 12_375_000) * 0.8 + 0.1
         return pd.DataFrame({"approved": 1 - share, "sent for a manual review by the committee": share})
 
-    # How much wider it would be with no limit.
-    shortfall = """element => {
-        const shown = element.getBoundingClientRect().width;
-        element.style.cssText = "position: fixed; width: max-content; field-sizing: content";
-        return element.getBoundingClientRect().width - shown;
-    }"""
     with serve(model, frame) as server:
-        for width in (1280, 480):
+        for width in (1280, 800, 480):
             with visit(browser, server, width) as page:
                 strong, reset = (
                     page.locator(each).bounding_box() for each in ("#prediction strong", "#reset")
@@ -422,11 +584,11 @@ def test_the_prediction_and_long_values_are_not_cut(browser):
                     strong["x"] + strong["width"] <= reset["x"] or strong["y"] >= reset["y"] + reset["height"]
                 )
                 for part in (page.locator("#prediction strong span"), *page.locator(".value").all()):
-                    assert part.evaluate(shortfall) < 1
+                    assert part.evaluate(SHORTFALL) < 1
 
 
 def test_the_titanic_example(browser, titanic):
-    with serve(titanic.model, titanic.frame) as server, visit(browser, server) as page:
+    with serve(titanic.model, titanic.frame, cache=True) as server, visit(browser, server) as page:
         expect(page.locator("#row-label")).to_have_text("Allen, Miss. Elisabeth Walton")
         expect(page.locator("#map .point")).to_have_count(1309)
         expect(page.locator("#prediction strong")).to_contain_text("survived")

@@ -1,11 +1,17 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from ils.explorer import training
+from ils.explorer import boosting, spaces, training
 from ils.explorer.boosting import BoostedTrees
 from ils.explorer.cache import cache_folder, cached
-from ils.explorer.scene import Scene
+from ils.explorer.state import State
+
+
+def refuse(*arguments):
+    raise RuntimeError("training")
 
 
 @pytest.fixture
@@ -20,15 +26,28 @@ def trainer(tmp_path, monkeypatch):
     return train
 
 
-def test_each_input_is_part_of_the_key(trainer, tmp_path):
-    source = tmp_path / "source.py"
-    source.write_text("one")
+def test_each_input_is_part_of_the_key(trainer):
     for array, setting in [(np.zeros(4), 1), (np.ones(4), 1), (np.zeros((2, 2)), 1), (np.zeros(4), 2)] * 2:
-        assert cached("x", [array, setting, source], trainer, True)["weights"].tolist() == [0, 1, 2]
+        assert cached("x", [array, setting], trainer, True)["weights"].tolist() == [0, 1, 2]
     assert trainer.calls == 4
-    source.write_text("two")
-    cached("x", [np.zeros(4), 1, source], trainer, True)
-    assert trainer.calls == 5
+
+
+def test_the_key_follows_the_training_code_but_not_its_place(loans, tmp_path, monkeypatch):
+    BoostedTrees(loans.frame, loans.frame["age"] > 45)
+    library = shutil.copytree(spaces._LIBRARY, tmp_path / "elsewhere" / "ils")
+    monkeypatch.setattr(spaces, "_LIBRARY", library)
+    monkeypatch.setattr(boosting, "__file__", str(library / "explorer" / "boosting.py"))
+    monkeypatch.setattr(training, "train_cvae", refuse)
+    monkeypatch.setattr(boosting.xgboost, "train", refuse)
+    State(loans.model, loans.frame)
+    BoostedTrees(loans.frame, loans.frame["age"] > 45)
+    for pattern in spaces._TRAINING_CODE:
+        source = next(library.glob(pattern))
+        code = source.read_bytes()
+        source.write_bytes(code + b"#")
+        with pytest.raises(RuntimeError, match="training"):
+            State(loans.model, loans.frame)
+        source.write_bytes(code)
 
 
 @pytest.mark.parametrize("damage", ["empty", "cut", "objects"])
@@ -56,16 +75,13 @@ def test_a_disabled_cache_stores_nothing(trainer, tmp_path):
 
 
 def test_spaces_are_trained_again_only_for_another_model_or_table(loans, monkeypatch):
-    def refuse(*arguments):
-        raise RuntimeError("training")
-
     monkeypatch.setattr(training, "train_cvae", refuse)
-    again = Scene(loans.model, loans.frame.copy())
-    np.testing.assert_array_equal(again.points("cvae"), loans.scene.points("cvae"))
+    again = State(loans.model, loans.frame.copy())
+    np.testing.assert_array_equal(again.points("cvae"), loans.state.points("cvae"))
     with pytest.raises(RuntimeError, match="training"):
-        Scene(lambda rows: loans.model(rows) * 0.9 + 0.05, loans.frame)
+        State(lambda rows: loans.model(rows) * 0.9 + 0.05, loans.frame)
     with pytest.raises(RuntimeError, match="training"):
-        Scene(loans.model, loans.frame.assign(grade=loans.frame["grade"].array[::-1]))
+        State(loans.model, loans.frame.assign(grade=loans.frame["grade"].array[::-1]))
 
 
 def test_the_booster_uses_a_column_that_was_kept_by_flag():

@@ -3,13 +3,16 @@ import pandas as pd
 import pytest
 
 from ils._tabular.encoding import TableEncoder
+from ils.explorer.controls import Control
 from ils.explorer.figures import distributions
 
 
 def compare(values, **groups):
     encoder = TableEncoder().fit(frame := pd.DataFrame({"x": values}))
     codes = encoder.codes(frame)[:, 0]
-    return distributions(encoder.columns_[0], {name: codes[rows] for name, rows in groups.items()})
+    return distributions(
+        Control(encoder.columns_[0], frame["x"].dtype), {name: codes[rows] for name, rows in groups.items()}
+    )
 
 
 def test_a_violin_marks_the_mean_of_its_whole_group():

@@ -1,15 +1,9 @@
 import json
 import re
-import signal
 import socket
-import subprocess
-import sys
-from importlib import import_module
-from types import SimpleNamespace
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
-import pandas as pd
 import pytest
 
 import ils
@@ -21,19 +15,6 @@ def serve(loans, **settings):
     return ils.explore(
         loans.model, loans.frame, **{"port": 0, "block": False, "open_browser": False} | settings
     )
-
-
-def ask_for_row(url, position):
-    request = {"id": 1, "position": position, "edits": {}, "space": "ils"}
-    body = {
-        "output": "row-reply.data",
-        "outputs": {"id": "row-reply", "property": "data"},
-        "inputs": [{"id": "row-request", "property": "data", "value": request}],
-    }
-    post = Request(
-        url + "_dash-update-component", json.dumps(body).encode(), {"Content-Type": "application/json"}
-    )
-    return json.load(urlopen(post))["response"]["row-reply"]["data"]
 
 
 def test_it_listens_on_loopback_without_a_debugger_until_closed(loans, monkeypatch):
@@ -59,44 +40,21 @@ def test_a_taken_port_is_an_error_only_if_it_was_asked_for(loans, monkeypatch):
             assert f":{port}/" not in page.url
 
 
-def test_a_notebook_gets_the_page_in_its_cell(loans, monkeypatch):
-    opened = []
-    shell = SimpleNamespace(kernel=object())
-    import_module("dash")  # it would take the stand-in for the real IPython
-    monkeypatch.setattr(launch.webbrowser, "open", opened.append)
-    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
-    with ils.explore(loans.model, loans.frame, port=0) as page:
-        assert f'<iframe src="{page.url}"' in page._repr_html_()
-        assert urlopen(page.url).status == 200
-    assert not opened
+def test_a_models_error_reaches_the_page_but_its_words_stay_out_of_the_log(loans, caplog, capfd):
+    def model(rows):
+        if (rows["age"] == 217).any():
+            raise KeyError(rows["age"].max())
+        return loans.model(rows)
 
-
-def test_the_command_serves_a_file_until_ctrl_c(loans, tmp_path):
-    path = tmp_path / "loans.csv"
-    approved = pd.Series(loans.model(loans.frame)[:, 1] > 0.5).drop(1)
-    loans.frame.assign(approved=approved).to_csv(path, index=False)
-    command = [sys.executable, "-m", "ilsbench.scripts.cli", "explore", str(path), "--target", "approved"]
-    with subprocess.Popen(
-        [*command, "--port", "0", "--no-browser", "--ignore", "grade"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        # A test run in the background would pass on its own deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    ) as server:
-        try:
-            url = re.search(r"http://\S+", server.stdout.readline())[0]
-            layout = urlopen(url + "_dash-layout").read().decode()
-            labels = [ask_for_row(url, position)["label"] for position in (0, 1)]
-            server.send_signal(signal.SIGINT)
-            assert server.wait(60) == 0
-        finally:
-            server.kill()
-        assert "Left out the column 'grade'" in server.stderr.read()
-    assert labels == ["", "Row 3 below the file's header"]
-    assert "loans.csv" in layout
-    assert "income" in layout
-    assert "grade" not in layout
+    body = json.dumps({"row": 1, "edits": {"age": "217"}, "space": "ils"}).encode()
+    with ils.explore(model, loans.frame, port=0, block=False, open_browser=False) as page:
+        reply = json.load(
+            urlopen(Request(page.url + "callbacks/row", body, {"Content-Type": "application/json"}))
+        )
+    assert "217" in reply["error"]
+    log = re.sub(r"line \d+|\.py:\d+", "", caplog.text + "".join(capfd.readouterr()))
+    assert "KeyError" in log
+    assert not re.search(r"\b217\b", log)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +62,9 @@ def test_the_command_serves_a_file_until_ctrl_c(loans, tmp_path):
     [
         (["data.csv"], "--target"),
         (["nowhere.csv", "--target", "y"], "nowhere.csv"),
+        (["model.ils"], "Name a file of rows"),
+        (["model.ils", "data.csv", "--category", "zip"], "--category does not apply"),
+        (["nowhere.ils", "data.csv"], "nowhere.ils"),
         (["titanic", "--ignore", "age"], "do not apply"),
     ],
 )

@@ -1,172 +1,133 @@
 // A line for each of the most relevant columns: a lock, a slider or a list, the value and the vector.
-ILS.controls = (() => {
-  const { byId, html, svg, state } = ILS;
-  const SHOWN = 10;
-  const DAY = 86400;
-  const lines = new Map();
-  let query = "";
-  let isHeld = false;
+import { change, preview, state } from "./address.js";
+import { arrow, byId, byRelevance, count, html, length, refill, same, shown, svg } from "./base.js";
+import { highlight } from "./map.js";
 
-  /** How a value is typed: the input's type, and the passage between its text and a code. */
-  function entry(column) {
-    if (column.kind === "duration") {
-      const [name, seconds] = column.unit;
-      return { type: "number", name, write: (code) => code / seconds, read: (text) => text * seconds };
-    }
-    if (column.kind === "number") return { type: "number", write: (code, text) => text, read: Number };
-    const hasTime = column.step < DAY;
-    return {
-      type: hasTime ? "datetime-local" : "date",
-      write: (code, text) => text.replace(" ", "T"),
-      read: (text) => Date.parse(hasTime ? `${text}Z` : text) / 1000,
-    };
+const SHOWN = 10;
+const MISSING = "(missing)";
+const lines = new Map();
+const search = html("input", {
+  id: "search", type: "search", placeholder: "Search columns", "aria-label": "Search columns",
+  oninput: () => draw({ mustSort: true }),
+});
+const listed = html("p", { id: "listed", class: "hint" });
+
+const edited = (column, text) => ({ edits: { ...state.edits, [column.name]: text }, explained: null });
+
+function quantity(column) {
+  const { name, ticks, expectedTick } = column;
+  const last = ticks.length - 1;
+  const slider = html("input", {
+    type: "range", min: 0, max: last, "aria-label": name,
+    oninput: () => preview(edited(column, ticks[slider.value])),
+    onchange: () => change(),
+  });
+  slider.disabled = !last;
+  const box = html("input", {
+    class: "value", placeholder: "missing", autocomplete: "off", "aria-label": `${name}, exact value`,
+    style: `--digits:${Math.max(...ticks.map((text) => text.length))}`,
+    onchange: () => change(edited(column, box.value.trim())),
+  });
+  const track = html("div", { class: "track" }, slider);
+  if (expectedTick !== null && last) {
+    track.append(html("span", { class: "e", style: `--at:${expectedTick / last}`, title: `Expected: ${column.expected}` }, "e"));
   }
+  const end = (text) => html("span", { class: "end", title: text }, text.replace(/ \d\d:\d\d:[\d.]+$/, ""));
+  let written = null;
 
-  function quantity(column, at) {
-    const { low, high, step, stride, expected } = column;
-    const tidy = (code) => Number(code.toPrecision(15));
-    const [min, max] = [tidy(Math.floor(low / stride) * stride), tidy(Math.ceil(high / stride) * stride)];
-    const set = (code) => ILS.edit(at, Math.min(high, Math.max(low, tidy(Math.round(code / step) * step))));
-    const typed = entry(column);
-    const slider = html("input", {
-      type: "range", min, max, step: stride, "aria-label": column.name,
-      oninput: () => set(slider.valueAsNumber),
-    });
-    let isTyping = false;
-    const commit = () => {
-      if (!isTyping) return;
-      isTyping = false;
-      if (box.value) set(typed.read(box.value));
-      else if (column.hasMissing && !box.validity.badInput) ILS.edit(at, null);
-      else show(ILS.view.codes[at], ILS.view.texts[at]);
-    };
-    const box = html("input", {
-      type: typed.type, step: "any", class: "value", placeholder: "missing", style: `--digits:${column.digits}`,
-      "aria-label": `${column.name}, exact value`, title: typed.name ?? "",
-      oninput: () => (isTyping = true),
-      // A date input reports a change at each digit of the year, so only Enter or leaving it counts.
-      onkeydown: (event) => event.key === "Enter" && commit(),
-      onchange: () => typed.type === "number" && commit(),
-      onblur: commit,
-    });
-    const scale = html("div", { class: "scale" }, html("span", {}, column.lowText), html("span", {}, column.highText));
-    const track = html("div", { class: "track" }, slider, scale);
-    if (expected !== null && max > min) {
-      const share = (expected - min) / (max - min);
-      track.append(html("span", { class: "e", style: `--at:${share}`, title: `Expected: ${column.expectedText}` }, "e"));
-    }
-    slider.disabled = low === high;
-    // A column of ones and blanks has no range, but can still be set or emptied.
-    box.disabled = slider.disabled && !(column.hasMissing && expected !== null);
-
-    function show(code, text) {
-      if (!isHeld || document.activeElement !== slider) slider.value = code ?? expected ?? low;
-      slider.setAttribute("aria-valuetext", text);
-      slider.classList.toggle("missing", code === null);
-      const written = code === null ? "" : String(typed.write(code, text));
-      // Writing the same text again would move the caret.
-      if (!isTyping && box.value !== written) box.value = written;
-    }
-    return { parts: [track, box], show };
+  function show(text, tick) {
+    slider.value = ticks.includes(text) ? ticks.indexOf(text) : (tick ?? expectedTick ?? 0);
+    slider.setAttribute("aria-valuetext", text);
+    slider.classList.toggle("missing", text === MISSING);
+    // A reply about another column leaves a half-typed value alone.
+    if (written !== text || document.activeElement !== box) box.value = text === MISSING ? "" : text;
+    written = text;
   }
+  return { parts: [box, html("div", { class: "setter" }, end(ticks[0]), track, end(ticks[last]))], show };
+}
 
-  function list(column, at) {
-    const options = column.levels.map((level, code) => html("option", { value: code }, level));
-    if (column.hasMissing) options.push(html("option", { value: "" }, "(missing)"));
-    const select = html("select", {
-      "aria-label": column.name,
-      onchange: () => ILS.edit(at, select.value === "" ? null : Number(select.value)),
-    }, ...options);
-    const title = `Expected: ${column.expectedText}`;
-    const usual = html("span", { class: "usual", title }, html("b", {}, "e "), column.expectedText);
-    return { parts: [select, usual], show: (code) => (select.value = code ?? "") };
+function list(column) {
+  const { name, levels, shortLevels, expected } = column;
+  const select = html("select", {
+    class: "setter", "aria-label": name, onchange: () => change(edited(column, select.value)),
+  }, ...levels.map((level, at) => html("option", { value: level, title: level }, shortLevels[at])));
+  const usual = html("span", { class: "usual", title: `Expected: ${expected}` },
+    html("b", {}, "e "), shortLevels[levels.indexOf(expected)]);
+  return { parts: [usual, select], show: (text) => (select.value = select.title = text) };
+}
+
+function toggleLock(name) {
+  change({ locked: state.locked.includes(name) ? state.locked.filter((each) => each !== name) : [...state.locked, name] });
+}
+
+function line(at) {
+  if (lines.has(at)) return lines.get(at);
+  const column = shown.table.columns[at];
+  const { parts, show } = (column.levels ? list : quantity)(column);
+  const padlock = svg("svg", { viewBox: "0 0 16 16" },
+    svg("path", { class: "open", d: "M5 7V4.5a3 3 0 0 1 5.8-1" }),
+    svg("path", { class: "shut", d: "M5 7V5a3 3 0 0 1 6 0v2" }),
+    svg("rect", { x: 3, y: 7, width: 10, height: 7, rx: 1.5 }));
+  const lock = html("button", {
+    class: "lock", "aria-label": `Lock ${column.name}`, title: "Keep this column in counterfactuals",
+    onclick: () => toggleLock(column.name),
+  }, padlock);
+  const [direction, remark] = [svg("path"), html("p", { class: "remark", "aria-live": "polite" })];
+  const [enter, leave] = [() => highlight(at), () => highlight(null)];
+  const events = { onpointerenter: enter, onpointerleave: leave, onfocusin: enter, onfocusout: leave };
+  const element = html("div", { class: "control", ...events },
+    lock,
+    html("span", { class: "name" }, column.name),
+    ...parts,
+    svg("svg", { class: "direction", viewBox: "-16 -16 32 32", "aria-hidden": true }, direction),
+    remark);
+  lines.set(at, { element, show, lock, direction, remark });
+  return lines.get(at);
+}
+
+/** The ten most relevant columns and those that the user has touched, or else what the search finds. */
+function wanted() {
+  const { table: { columns }, view: { cells, vectors } } = shown;
+  const ranked = byRelevance(vectors.slice(0, -1));
+  const query = search.value.trim().toLowerCase();
+  if (query) return ranked.filter((at) => columns[at].name.toLowerCase().includes(query)).slice(0, 5 * SHOWN);
+  const hasFocus = (at) => lines.get(at)?.element.contains(document.activeElement);
+  const isTouched = (at) => cells[at].isChanged || state.locked.includes(columns[at].name) || hasFocus(at);
+  return ranked.filter((at, rank) => rank < SHOWN || isTouched(at));
+}
+
+function sort() {
+  const order = wanted();
+  refill(byId("controls"), order.map((at) => line(at).element), search);
+  const total = count(shown.table.columns.length, "column");
+  listed.textContent = order.length ? `${order.length} of ${total}, by vector length` : "No column matches";
+}
+
+/** The lines keep their places while the pointer or the keyboard is at them. */
+export function draw({ mustSort = false } = {}) {
+  const { table, view } = shown;
+  if (!view) return;
+  if (mustSort || !byId("controls").matches(":hover, :focus-within, :active")) sort();
+  const longest = Math.max(...view.vectors.map(length));
+  const edit = (edits, name) => (Object.hasOwn(edits, name) ? edits[name] : undefined);
+  for (const [at, { element, show, lock, direction, remark }] of lines) {
+    if (!element.isConnected) continue;
+    const [{ name }, cell] = [table.columns[at], view.cells[at]];
+    // A value that is on its way to the server shows as the user gave it.
+    const given = edit(state.edits, name);
+    show(given === undefined || same(given, edit(view.request.edits, name)) ? cell.text : given, cell.tick);
+    element.classList.toggle("changed", cell.isChanged);
+    if (remark.textContent !== cell.remark) remark.textContent = cell.remark;
+    lock.setAttribute("aria-pressed", state.locked.includes(name));
+    const [x, y] = view.vectors[at];
+    const size = Math.hypot(x, y);
+    const reach = (5 + (9 * size) / longest) / size;
+    const isDot = !(size > 1e-9 * longest);
+    direction.setAttribute("d", isDot ? "M0 0h.1" : arrow([-x * reach, y * reach], [x * reach, -y * reach], 6));
   }
+}
 
-  function line(at) {
-    if (lines.has(at)) return lines.get(at);
-    const column = ILS.table.columns[at];
-    const { parts, show } = (column.levels ? list : quantity)(column, at);
-    const padlock = svg("svg", { viewBox: "0 0 16 16" },
-      svg("path", { class: "open", d: "M5 7V4.5a3 3 0 0 1 5.8-1" }),
-      svg("path", { class: "shut", d: "M5 7V5a3 3 0 0 1 6 0v2" }),
-      svg("rect", { x: 3, y: 7, width: 10, height: 7, rx: 1.5 }));
-    const lock = html("button", {
-      class: "lock", "aria-label": `Lock ${column.name}`, title: "Keep this column in counterfactuals",
-      onclick: () => ILS.toggleLock(at),
-    }, padlock);
-    const arrow = svg("path");
-    const point = (on) => () => ILS.overlay.highlight(on ? at : null);
-    const element = html("div", { class: "control", onpointerenter: point(true), onpointerleave: point(false) },
-      lock,
-      html("span", { class: "name", title: column.name }, column.name),
-      ...parts,
-      svg("svg", { class: "direction", viewBox: "-16 -16 32 32", "aria-hidden": true }, arrow));
-    element.addEventListener("focusin", point(true));
-    element.addEventListener("focusout", point(false));
-    lines.set(at, { element, show, lock, arrow });
-    return lines.get(at);
-  }
-
-  /** The ten most relevant columns and those that the user has touched, or else what the search finds. */
-  function wanted() {
-    const ranked = ILS.byRelevance(ILS.view.vectors.slice(0, -1));
-    const matches = (at) => ILS.table.columns[at].name.toLowerCase().includes(query);
-    if (query) return ranked.filter(matches).slice(0, 5 * SHOWN);
-    return ranked.filter((at, rank) => rank < SHOWN || at in state.edits || state.locked.has(at));
-  }
-
-  function sort() {
-    const order = wanted();
-    const panel = byId("controls");
-    const elements = order.map((at) => line(at).element);
-    if (elements.length !== panel.children.length || elements.some((each, at) => each !== panel.children[at])) {
-      panel.replaceChildren(...elements);
-    }
-    const total = ILS.count(ILS.table.columns.length, "column");
-    byId("listed").textContent = order.length ? `${order.length} of ${total}, the largest vector first.` : "No column matches.";
-  }
-
-  /** Show the last reply. The lines keep their places while the pointer or the keyboard is at them. */
-  function draw({ force = false } = {}) {
-    const { view } = ILS;
-    const panel = byId("controls");
-    if (!view) return;
-    const isInUse = isHeld || panel.matches(":hover") || panel.contains(document.activeElement);
-    if (force || !isInUse) sort();
-    const longest = Math.max(...view.vectors.map(ILS.length));
-    for (const [at, { element, show, lock, arrow }] of lines) {
-      if (!element.isConnected) continue;
-      if (isHeld || !ILS.isWaiting("row")) show(view.codes[at], view.texts[at]);
-      element.classList.toggle("changed", at in state.edits);
-      lock.setAttribute("aria-pressed", state.locked.has(at));
-      const [x, y] = view.vectors[at];
-      const size = Math.hypot(x, y);
-      const reach = (5 + (9 * size) / longest) / size;
-      const isDot = !(size > 1e-9 * longest);
-      arrow.setAttribute("d", isDot ? "M0 0h.1" : ILS.arrow([-x * reach, y * reach], [x * reach, -y * reach], 6));
-    }
-  }
-
-  function start() {
-    const panel = byId("controls");
-    const rows = ILS.table.rows;
-    const number = html("input", {
-      id: "row-number", type: "number", min: 1, max: rows, value: 1,
-      onchange: () => ILS.load(Math.min(rows, Math.max(1, Math.round(number.valueAsNumber) || 1)) - 1),
-    });
-    const search = html("input", {
-      id: "search", type: "search", placeholder: "Search columns", "aria-label": "Search columns",
-      oninput: () => ((query = search.value.trim().toLowerCase()), draw({ force: true })),
-    });
-    const picker = html("label", {}, html("b", {}, "Row"), number, `of ${rows.toLocaleString("en")}`);
-    byId("picker").replaceChildren(picker, search, html("p", { id: "row-label" }));
-
-    const redraw = () => setTimeout(draw);
-    panel.addEventListener("pointerdown", (event) => (isHeld = event.target.type === "range"));
-    for (const release of ["pointerup", "pointercancel"]) addEventListener(release, () => ((isHeld = false), redraw()));
-    panel.addEventListener("pointerleave", redraw);
-    panel.addEventListener("focusout", redraw);
-  }
-
-  return { start, draw };
-})();
+export function start() {
+  byId("filter").replaceChildren(search, listed);
+  for (const name of ["pointerleave", "focusout"]) byId("controls").addEventListener(name, () => setTimeout(draw));
+}

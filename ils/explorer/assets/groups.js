@@ -1,50 +1,65 @@
-// The two plots for choosing groups. A group is a list of row numbers, so it outlives a change of space.
-ILS.groups = (() => {
-  const { byId } = ILS;
-  const watched = new WeakSet();
+// The two plots for choosing groups, and the cards that compare them.
+import { change, state } from "./address.js";
+import { byId, count, graphOf, plot, same } from "./base.js";
+import { follow } from "./requests.js";
 
-  function choose(name, predicted) {
-    byId(`choose-${name}`).value = predicted;
-    ILS.store(`preset-${name}`, { predicted, at: performance.now() });
+const drawn = { a: null, b: null };
+let figure = null;
+let comparison = { request: { a: "", b: "" }, rows: { a: [], b: [] } };
+
+const followComparison = follow("compare", {
+  wanted: () => (same(comparison.request, { a: state.a, b: state.b }) ? null : { a: state.a, b: state.b }),
+  show(reply) {
+    comparison = reply;
+    dash_clientside.set_props("differences", { children: reply.cards });
+    draw();
+  },
+});
+
+/** A lasso is kept as its outline, with the space in which it was drawn. */
+function describe({ x, y }) {
+  const corners = x.flatMap((_, at) => [x[at], y[at]]).map((value) => Number(value.toFixed(5)));
+  return `${figure.layout.uirevision}:${corners}`;
+}
+
+function outlines(group) {
+  const [space, corners] = group.split(":");
+  if (space !== figure.layout.uirevision) return [];
+  const path = `M${corners.match(/[^,]+,[^,]+/g).join("L")}Z`;
+  return [{ type: "path", path, line: { color: "#18212c", width: 1, dash: "dot" } }];
+}
+
+function draw() {
+  for (const name of figure ? "ab" : "") {
+    const [group, rows] = [comparison.request[name], new Set(comparison.rows[name])];
+    const [wasDrawn, key] = [drawn[name], [figure.layout.uirevision, group]];
+    if (same(wasDrawn, key)) continue;
+    drawn[name] = key;
+    byId(`count-${name}`).textContent = count(rows.size, "row");
+    const chosen = ({ customdata }) => [...customdata.keys()].filter((at) => rows.has(customdata[at]));
+    const data = figure.data.map((trace) => ({ ...trace, selectedpoints: group ? chosen(trace) : null }));
+    const layout = { ...figure.layout, dragmode: "lasso", shapes: outlines(group), selectionrevision: performance.now() };
+    plot(`lasso-${name}`, { data, layout }).then(() => wasDrawn || listen(name));
   }
+}
 
-  function start() {
-    for (const name of "ab") byId(`choose-${name}`).onchange = ({ target }) => choose(name, target.value);
-  }
+function listen(name) {
+  const graph = graphOf(`lasso-${name}`);
+  // Plotly also reports a selection, without an outline, when a new figure removes the lasso.
+  graph.on("plotly_selected", (event) => event?.lassoPoints && change({ [name]: describe(event.lassoPoints) }));
+  graph.on("plotly_deselect", () => change({ [name]: "" }));
+}
 
-  /** Dash does not tell a double click from the other ways in which a selection ends. */
-  function clearOnDoubleClick(name) {
-    const graph = document.querySelector(`#lasso-${name} .js-plotly-plot`);
-    if (!graph || watched.has(graph)) return;
-    watched.add(graph);
-    graph.on("plotly_deselect", () => choose(name, ""));
-  }
+export function show(newFigure) {
+  figure = newFigure;
+  draw();
+}
 
-  /** Dash callback: the group's figure and rows, after a lasso, a choice from its list or a new figure. */
-  function update(figure, selection, preset, rows, id) {
-    const { no_update: unchanged, callback_context: context } = dash_clientside;
-    const name = id.at(-1);
-    const changed = (input) => context.triggered.some(({ prop_id }) => prop_id.startsWith(input));
-    // Plotly also reports an empty selection when a new figure removes the lasso's outline.
-    const isLasso = changed("lasso") && Boolean(selection?.lassoPoints ?? selection?.range);
-    if (!figure || !(isLasso || changed("preset") || changed("figure"))) return [unchanged, unchanged];
-    clearOnDoubleClick(name);
-    if (isLasso) {
-      rows = selection.points.map((point) => figure.data[point.curveNumber].customdata[point.pointNumber]);
-      byId(`choose-${name}`).value = rows.length ? "lasso" : "";
-    } else if (changed("preset")) {
-      rows = figure.data.find((trace) => String(trace.meta.class) === preset.predicted)?.customdata ?? [];
-    }
-    byId(`count-${name}`).textContent = ILS.count(rows?.length ?? 0, "row");
+export function update() {
+  for (const name of "ab") byId(`choose-${name}`).value = /^(cvae|ils):/.test(state[name]) ? "lasso" : state[name];
+  followComparison();
+}
 
-    const members = new Set(rows);
-    const data = figure.data.map((trace) => ({
-      ...trace,
-      selectedpoints: members.size ? [...trace.customdata.keys()].filter((at) => members.has(trace.customdata[at])) : null,
-    }));
-    const layout = { ...structuredClone(figure.layout), dragmode: "lasso", selectionrevision: performance.now() };
-    return [isLasso && !changed("figure") ? unchanged : { data, layout }, isLasso || changed("preset") ? rows : unchanged];
-  }
-
-  return { start, update };
-})();
+export function start() {
+  for (const name of "ab") byId(`choose-${name}`).onchange = ({ target }) => change({ [name]: target.value });
+}

@@ -1,6 +1,8 @@
 """A table, its black box and the two spaces. Nothing here depends on who is looking."""
 
-from functools import lru_cache
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from numbers import Real
 from threading import RLock
 from typing import Any
@@ -9,12 +11,17 @@ import numpy as np
 import pandas as pd
 
 from ils._models import adapt
-from ils._tabular.columns import Column
-from ils._tabular.decoding import Editor
-from ils._tabular.encoding import Groups, TableEncoder, as_frame
+from ils._tabular.columns import UNSEEN, Column
+from ils._tabular.decoding import Editor, widened
+from ils._tabular.encoding import Groups, TableEncoder, unknown_name
+from ils._tabular.frames import as_frame
 from ils._utils.chunks import chunks
+from ils.explorer.controls import Control, Unit
+from ils.explorer.names import Identifiers
 from ils.explorer.shapley import shapley_vectors
-from ils.explorer.spaces import CvaeSpace, LinearSpace
+from ils.explorer.spaces import CvaeSpace, LinearSpace, fit_spaces
+lazy from ils.explainer import Explainer
+lazy from ils.explorer.guide import with_isolated_guide
 
 MAX_DRAWN = 50_000
 MAX_COLUMNS = 1_000
@@ -23,26 +30,45 @@ _TRAINING_ROWS = 10_000
 _TRAINING_CELLS = 10_000_000
 
 
-class Scene:
+class State:
     """A row under study is a position in the table and one code a column, which the user may have changed."""
 
     def __init__(
-        self, model: Any, frame: Any, one_hot_groups: Groups | None = None, cache: bool = True
+        self,
+        model: Any,
+        frame: Any,
+        labels: Any = None,
+        *,
+        units: Mapping[Hashable, Unit] | None = None,
+        one_hot_groups: Groups | None = None,
+        cache: bool = True,
     ) -> None:
-        self.model, self.table, self.frame = model, frame, as_frame(frame)
-        if len(self.frame) < 2:
-            raise ValueError(f"The explorer needs at least 2 rows, and the table has {len(self.frame)}.")
-        if self.frame.shape[1] > MAX_COLUMNS:
-            raise ValueError(
-                f"The table has {self.frame.shape[1]:,} columns; the explorer's limit is {MAX_COLUMNS:,}."
-            )
-        self._black_box = adapt(model, self.frame, given=frame)
-        self.frame = self.frame[self._black_box.columns]
-        self.encoder = TableEncoder(one_hot_groups=one_hot_groups).fit(self.frame)
-        self.columns = self.encoder.columns_
+        self._model, self._table, table = model, frame, as_frame(frame)
+        _check_size(table)
+        self._black_box = adapt(model, table, given=frame, task="classification")
         self.classes = list(self._black_box.classes)
         check_classes(len(self.classes))
-        self.class_names = [f"class {name}" if isinstance(name, Real) else str(name) for name in self.classes]
+        self.class_names = list(map(_class_name, self.classes))
+        self.labels = None if labels is None else _true_labels(labels, self.classes, len(table))
+
+        self.frame = table[self._black_box.columns]
+        self._explains_itself = hasattr(model, "explain") and hasattr(model, "encoder_")
+        if self._explains_itself:
+            # Its answers draw on its training rows, which had values that these rows may lack.
+            columns = [_with_new_levels(column, self.frame) for column in model.encoder_.columns_]
+            self.encoder = TableEncoder(model.encoder_.scaling).adopt(columns)
+        else:
+            self.encoder = TableEncoder(one_hot_groups=one_hot_groups).fit(self.frame)
+        self.columns, self.frame = self.encoder.columns_, widened(self.frame, self.encoder)
+        dtypes = self.frame.dtypes.to_dict()
+        self.controls = [
+            Control(column, dtypes[column.sources[0]], (units or {}).get(column.name))
+            for column in self.columns
+        ]
+        controlled = [name for column in self.columns for name in column.sources]
+        self.free_text = self.frame.columns.drop(controlled).tolist()
+        others = table.columns.drop(controlled)
+        self.identifiers = Identifiers(table[[name for name in others if _names_rows(table[name])]])
         # Requests arrive on many threads, and a user's model need not be safe for that.
         self.model_lock = RLock()
 
@@ -52,19 +78,29 @@ class Scene:
         self.probabilities, self.predicted = self.classify(self.frame.iloc[self.drawn])
         self.reference = self._choose_reference()
         self._reference_row = self.encoder.frame(self.reference[None], like=self.frame)
-        self.reads_other_columns = self._reacts_to_other_columns()
+        self._reads_free_text = self._reacts_to_free_text()
         # Making an editor costs more than using it, and a user stays with one row for many moves.
         self._editor = lru_cache(32)(self._make_editor)
 
         width = self.encoder.n_features_
         fitted = sample_rows(len(self.codes), min(_TRAINING_ROWS, _TRAINING_CELLS // width))
         features = self.encoder.encode(self.codes[fitted])
-        self._linear = LinearSpace(features, self.predicted[fitted], cache)
-        self.spaces: dict[str, CvaeSpace | LinearSpace] = {
-            "cvae": CvaeSpace(features, self.probabilities[fitted], cache),
-            "ils": self._linear,
-        }
+        cvae, self._linear = fit_spaces(features, self.probabilities[fitted], self.predicted[fitted], cache)
+        self.spaces: dict[str, CvaeSpace | LinearSpace] = {"cvae": cvae, "ils": self._linear}
+        self.ticks = list(map(Control.ticks, self.controls, self.codes[fitted].T, strict=True))
         self.expected = {name: self.locate(name, self._reference_row)[0] for name in self.spaces}
+
+    @cached_property
+    def explainer(self) -> Any:
+        if self._explains_itself:
+            return self._model
+        explainer = Explainer(self._model, one_hot_groups=self.encoder.one_hot_groups).fit(self._table)
+        return with_isolated_guide(explainer)
+
+    def class_at(self, name: str) -> int:
+        if name not in self.class_names:
+            raise unknown_name("The link", name, self.class_names, "class")
+        return self.class_names.index(name)
 
     def classify(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The rows' probabilities, and the positions of their predicted classes."""
@@ -99,7 +135,7 @@ class Scene:
             return vectors
 
         # A column at its reference value adds nothing, so it need not play.
-        players = np.flatnonzero(np.append(differ(codes, self.reference), self.reads_other_columns))
+        players = np.flatnonzero(np.append(differ(codes, self.reference), self._reads_free_text))
 
         def place(present: np.ndarray) -> np.ndarray:
             absent = np.zeros((len(present), len(vectors)), dtype=bool)
@@ -132,15 +168,24 @@ class Scene:
     def _beside_reference(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`rows`, then the same rows with the reference's identifiers and free text."""
         blanked = rows.copy()
-        for name in self.encoder.ignored_:
+        for name in self.free_text:
             blanked[name] = self._reference_row[name].array.repeat(len(rows))
         return pd.concat([rows, blanked], ignore_index=True)
 
-    def _reacts_to_other_columns(self) -> bool:
-        if not self.encoder.ignored_:
+    def _reacts_to_free_text(self) -> bool:
+        if not self.free_text:
             return False
         own, blanked = np.split(self._probabilities(self._beside_reference(self.frame.iloc[self.drawn])), 2)
         return not np.allclose(own, blanked, rtol=0, atol=1e-9)
+
+
+def _check_size(table: pd.DataFrame) -> None:
+    if len(table) < 2:
+        raise ValueError(f"The explorer needs at least 2 rows, and the table has {len(table)}.")
+    if table.shape[1] > MAX_COLUMNS:
+        raise ValueError(
+            f"The table has {table.shape[1]:,} columns; the explorer's limit is {MAX_COLUMNS:,}."
+        )
 
 
 def check_classes(count: int) -> None:
@@ -155,6 +200,35 @@ def sample_rows(rows: int, most: int) -> np.ndarray:
 
 def differ(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (codes != others) & ~(np.isnan(codes) & np.isnan(others))
+
+
+def _class_name(label: Any) -> str:
+    return f"class {label}" if isinstance(label, Real) else str(label)
+
+
+def _true_labels(labels: Any, classes: list[Any], rows: int) -> np.ndarray:
+    """The name of each row's true class, or "" if it is unknown. It may be none of the model's classes."""
+    values = pd.Series(np.ravel(labels), dtype=object)
+    if len(values) != rows:
+        raise ValueError(f"There are {len(values):,} labels for {rows:,} rows.")
+    positions, distinct = pd.factorize(values)
+    known = {label: _class_name(label) for label in classes}
+    return np.array([*(known.get(label, _class_name(label)) for label in distinct), ""], object)[positions]
+
+
+def _names_rows(values: pd.Series) -> bool:
+    return values.dtype.kind in "iuOU" and values.nunique() > len(values) / 2
+
+
+def _with_new_levels(column: Column, frame: pd.DataFrame) -> Column:
+    if column.is_group:
+        return column
+    values = frame[column.name]
+    column = replace(column, has_missing=column.has_missing or values.hasnans)
+    if not column.has_levels:
+        return column
+    levels = (*column.levels, *values[column.read(values) == UNSEEN].unique().tolist())
+    return replace(column, levels=levels, high=max(len(levels) - 1.0, 0.0))
 
 
 def _typical(column: Column, codes: np.ndarray) -> float:

@@ -1,0 +1,195 @@
+"""The page on tables, files and models as users have them, in real Chromium."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from explorer.browsing import (
+    SHORTFALL,
+    download,
+    enter,
+    expect,
+    find_answers,
+    hover_loneliest_point,
+    lasso,
+    load,
+    names,
+    run_command,
+    serve,
+    settle,
+    slider,
+    value,
+    visit,
+)
+from matplotlib.path import Path
+
+import ils
+from ilsbench.scripts.cli import main
+
+PREFIX = "Amount of outstanding revolving credit reported by the bureau in the "
+LEVEL = "Self-employed professional with a registered business in the "
+
+# Runs the command, and then tells whether the model's process ever loaded torch.
+WATCHED = """
+import sys
+from ilsbench.scripts.cli import main
+status = main(sys.argv[1:])
+print("loaded:", [name for name in ("xgboost", "torch") if name in sys.modules])
+sys.exit(status)
+"""
+
+
+@pytest.fixture(scope="module")
+def skewed(browser):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "fare": random.lognormal(2.5, 1.2, 500).round(2),
+            "score": np.where(np.arange(500) % 2, 5.0, np.nan),
+            f"{PREFIX}last 12 months": random.integers(0, 50, 500),
+            f"{PREFIX}last 24 months": random.integers(0, 50, 500),
+            "work": random.choice([f"{LEVEL}north", f"{LEVEL}south"], 500),
+        }
+    )
+    frame.iloc[0, 2:4] = [0, 49]
+    with (
+        serve(lambda rows: rows["score"].notna() * 0.7 + 0.1, frame) as server,
+        visit(browser, server) as page,
+    ):
+        yield frame, page
+
+
+def test_a_skewed_slider_has_fine_steps_where_the_rows_are(skewed):
+    frame, page = skewed
+    box, stops = slider(page, "fare").bounding_box(), []
+    page.mouse.move(box["x"] + 1, box["y"] + 9)
+    page.mouse.down()
+    for share in np.linspace(0, 1, 21):
+        page.mouse.move(box["x"] + share * box["width"], box["y"] + 9)
+        stops.append(float(value(page, "fare").input_value()))
+    page.mouse.up()
+    assert (stops[0], stops[-1]) == (frame["fare"].min(), frame["fare"].max())
+    assert np.histogram(frame["fare"], stops)[0].max() < 0.1 * len(frame)
+    assert np.histogram(frame["fare"], 20)[0].max() > 0.5 * len(frame)  # as even steps would have it
+
+
+def test_a_gap_in_missing_values_shows(skewed):
+    _, page = skewed
+    page.select_option("#choose-a", label="predicted class 0")
+    page.select_option("#choose-b", label="predicted class 1")
+    caption = page.locator(".difference figcaption").first
+    expect(caption.locator("> *")).to_have_text(
+        ["score", "2.00 SD apart", "Missing in 100.0% of A and 0.0% of B"]
+    )
+
+
+@pytest.mark.parametrize("width", [1280, 800])
+def test_long_names_that_share_a_prefix_can_be_told_apart(skewed, width):
+    _, page = skewed
+    page.set_viewport_size({"width": width, "height": 800})
+    page.select_option("#choose-a", label="predicted class 0")
+    page.select_option("#choose-b", label="predicted class 1")
+    card = page.locator(".difference").filter(has=page.get_by_role("heading", name="work"))
+    expect(card.locator(".ytick")).to_contain_text(["north", "south"])
+    is_cut = "all => all.some(each => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight + 1)"
+    assert not page.locator(".control .name, .difference h3").evaluate_all(is_cut)
+    select = page.get_by_role("combobox", name="work")
+    expect(select.locator("option")).to_contain_text(["north", "south"])
+    assert select.evaluate(SHORTFALL) < 1
+
+    for months in (12, 24):
+        slider(page, f"{PREFIX}last {months} months").focus()
+        expect(page.locator("#overlay text.highlighted")).to_contain_text(str(months))
+    page.locator("h1").click()
+    page.evaluate("scrollTo(0, 0)")
+    hover_loneliest_point(page)
+    lines = page.locator("#map .hovertext .line").all_text_contents()
+    assert ["12" in lines[-3].split(":")[0], "24" in lines[-2].split(":")[0]] == [True, True]
+
+
+def test_a_lasso_on_many_points_chooses_those_inside_it(browser):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3_500, 3)).round(2), columns=[*"xyz"])
+    with serve(lambda rows: 1 / (1 + np.exp(-rows["x"])), frame) as server, visit(browser, server) as page:
+        corners = lasso(page, "a", 0.05, 0.5)
+        expect(page.locator("#count-a")).not_to_have_text("0 rows")
+        assert not page.locator(".no-webgl").count()
+        traces = page.locator("#lasso-a .js-plotly-plot").evaluate("""graph => {
+            const { xaxis, yaxis } = graph._fullLayout;
+            const { x, y } = graph.querySelector(".nsewdrag").getBoundingClientRect();
+            return graph.data.map(trace => ({
+                type: trace.type, pixels: trace.x.map((_, at) => [x + xaxis.l2p(trace.x[at]), y + yaxis.l2p(trace.y[at])]),
+            }));
+        }""")
+        assert {trace["type"] for trace in traces} == {"scattergl"}
+        inside = Path(corners).contains_points(np.vstack([trace["pixels"] for trace in traces])).sum()
+        chosen = int(page.inner_text("#count-a").split()[0].replace(",", ""))
+        assert 500 < chosen < 3_000
+        assert chosen == pytest.approx(inside, rel=0.03)  # the pointer moves in whole pixels
+        lasso(page, "b", 0.5, 0.95)
+        expect(page.locator(".difference")).to_have_count(3)
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    """A file with units, an identifier, and a row without a target."""
+    random = np.random.default_rng(0)
+    rate, amount = random.integers(1, 30, 300), random.uniform(500, 9_000, 300).round(2)
+    rate[0], amount[0] = 7, 1200.5
+    table = pd.DataFrame(
+        {
+            "client_id": [f"C-{at:04}" for at in range(300)],
+            "rate": [f"{each}%" for each in rate],
+            "amount": [f"${each:,.2f}" for each in amount],
+            "branch": random.choice(["Zanzibar", "Oslo"], 300),
+            "approved": np.where(amount > 4_000, "yes", "no"),
+        }
+    )
+    table.loc[1, "approved"] = None
+    path = tmp_path_factory.mktemp("files") / "loans.csv"
+    table.to_csv(path, index=False)
+    return path
+
+
+def test_a_file_keeps_its_units_and_identifiers(browser, file):
+    command = run_command(file, "--target", "approved", start=("-c", WATCHED))
+    with command as server, visit(browser, server) as page:
+        expect(value(page, "rate")).to_have_value("7%")
+        expect(value(page, "amount")).to_have_value("$1,200.50")
+        assert "amount from $1,200.50 to $" in find_answers(page)[0]
+        assert [download(page)[0][name] for name in ("client_id", "rate", "amount")] == [
+            "C-0000",
+            "7%",
+            "$1,200.50",
+        ]
+        for name, typed, shown in [("rate", "12.5", "12.5%"), ("amount", "$8,765.4", "$8,765.40")]:
+            enter(page, name, typed)
+            expect(value(page, name)).to_have_value(shown)
+        expect(page.locator("#prediction strong")).to_contain_text("yes")
+        enter(page, "amount", "Zanzibar")
+        expect(page.locator("#alert")).to_contain_text("Zanzibar")
+        load(page, 1)
+        expect(page.locator(".identifier")).to_have_text("row below the header: 3 · client_id: C-0002")
+    assert "Left out the column 'client_id'" in server.output
+    assert "loaded: ['xgboost']" in server.output
+    assert not any(cell in server.output for cell in ("Zanzibar", "765", "C-00"))
+
+
+def test_a_saved_model_opens_on_a_few_new_rows(browser, file, tmp_path):
+    saved, rows = tmp_path / "model.ils", tmp_path / "rows.csv"
+    assert main(["fit", str(file), "--target", "approved", "--out", str(saved)]) == 0
+    rows.write_text(
+        'client_id,rate,amount,branch,approved\nN-1,7%,"$1,200.50",Lima,YES\nN-2,9%,$900.00,Oslo,\n', "utf-8"
+    )
+    row = pd.DataFrame({"rate": [0.07], "amount": [1200.5], "branch": ["Lima"]})
+    with run_command(saved, rows) as server, visit(browser, server) as page:
+        share = ils.load(saved).predict_proba(row)[0, 0]
+        expect(page.locator("#prediction strong")).to_contain_text(f"no: {share:.1%}")
+        expect(page.locator("#row-label > *")).to_have_text(["client_id: N-1", "True label: yes"])
+        assert sorted(names(page)) == ["amount", "branch", "rate"]
+        branch = page.get_by_role("combobox", name="branch")
+        expect(branch).to_have_value("Lima")
+        expect(branch.locator("option")).to_have_text(["Oslo", "Zanzibar", "Lima"])
+        # Neither row gets "yes", so the answer must come from what the model knows.
+        find_answers(page)
+        page.locator(".answer button").first.click()
+        settle(page)
+        expect(page.locator("#prediction strong")).to_contain_text("yes")
