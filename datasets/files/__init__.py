@@ -1,7 +1,8 @@
-"""The one reader of users' CSV, TSV, Parquet and xlsx files."""
+"""The one reader of users' CSV, TSV, Parquet and workbook files."""
 
-from ilsbench.datasets.files.rows import Rows, read_rows
-from ilsbench.datasets.files.training import TrainingTable, read_training_table
-from ilsbench.datasets.files.units import Unit
+# The process that opens a workbook is in this package too, and must start without pandas.
+lazy from ilsbench.datasets.files.rows import Rows, read_rows
+lazy from ilsbench.datasets.files.training import TrainingTable, read_training_table
+lazy from ilsbench.datasets.files.units import Unit
 
 __all__ = ["Rows", "TrainingTable", "Unit", "read_rows", "read_training_table"]

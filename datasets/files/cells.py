@@ -2,26 +2,27 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from ils._tabular.limits import check_size
-from ilsbench.datasets.files.delimited import read_delimited
-from ilsbench.datasets.files.header import column_names
+from ilsbench.datasets.files.buffers import blank, is_filled, may_have_padding, may_hold, without_empty
+from ilsbench.datasets.files.header import UNNAMED
+from ilsbench.datasets.files.limits import MAX_FILE_BYTES
 from ilsbench.datasets.files.spelling import Spelling, loose
+from ilsbench.datasets.files.threads import map_columns
 from ilsbench.datasets.files.units import Unit, unit_of
-from ilsbench.datasets.files.workbook import read_workbook
+lazy from ilsbench.datasets.files.delimited import read_delimited
+lazy from ilsbench.datasets.files.parquet import read_parquet
+lazy from ilsbench.datasets.files.workbook import read_workbook
 
-MAX_FILE_BYTES = 4_000_000_000
-UNNAMED = "unnamed column"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 # A workbook's error cell has no value, so it has none in the CSV that was saved from it.
@@ -37,6 +38,7 @@ class Cells:
     row_numbers: np.ndarray  # from 1, below the header, not counting empty rows
     separator: str | None = None
     stored_fractions: Collection[str] = ()  # text columns in which a workbook held some cells as numbers
+    format_units: Mapping[str, Unit] = field(default_factory=dict)  # from a workbook's number formats
 
     def place(self, name: str, position: int) -> str:
         return f"Column {name!r}, row {self.row_numbers[position]} below the header"
@@ -48,7 +50,9 @@ class Cells:
     def unit(self, name: str, values: pd.Series) -> Unit | None:
         """How the file wrote the column that was read as these values."""
         cells = self.columns[name]
-        return unit_of(cells, values) if values.dtype.kind in "if" and is_text(cells) else None
+        if values.dtype.kind not in "if":
+            return None
+        return self.format_units.get(name) or (unit_of(cells, values) if is_text(cells) else None)
 
     def keep(self, rows: np.ndarray) -> Cells:
         if rows.all():
@@ -67,15 +71,11 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def is_text(cells: pa.Array) -> bool:
-    return cells.type in (pa.string(), pa.large_string())
+    return cells.type == pa.large_string()
 
 
 def is_opaque(cells: pa.Array) -> bool:
     return pa.types.is_nested(cells.type) or "binary" in str(cells.type) or "extension" in str(cells.type)
-
-
-def is_filled(cells: pa.Array) -> np.ndarray:
-    return cells.is_valid().to_numpy(zero_copy_only=False)
 
 
 def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
@@ -84,26 +84,40 @@ def read_cells(path: Path, wanted: Sequence[str], spelling: Spelling) -> Cells:
         raise ValueError(f"The file has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
     if size == 0 and path.is_file():
         raise ValueError("The file is empty.")
-    separator, fractions = None, set[str]()
+    separator, fractions, units = None, set[str](), dict[str, Unit]()
     if path.suffix.lower() in _PARQUET:
-        table = _read_parquet(path)
+        table = read_parquet(path)
     elif path.suffix.lower() in _WORKBOOKS:
-        table, fractions = read_workbook(path, wanted, spelling)
+        table, fractions, units = read_workbook(path, wanted, spelling)
     else:
         table, separator = read_delimited(path, wanted, spelling.encoding)
 
+    names, parts, rows = table.column_names, dict(enumerate(table.columns)), len(table)
+    del table  # so that each column's memory is free for the next, once it is in one piece
+    columns = _by_name(names, map_columns(lambda at: _clean(parts.pop(at)), range(len(names)), rows))
     missing = [spelling.missing] if isinstance(spelling.missing, str) else spelling.missing
-    columns, filled = {}, np.zeros(len(table), dtype=bool)
-    for position, (name, chunks) in enumerate(zip(table.column_names, table.columns, strict=True), 1):
-        cells = _clean(chunks)
-        filled |= is_filled(cells)
-        if name or cells.null_count < len(cells):
-            name = name or f"{UNNAMED} {position}"
-            errors = _ERRORS if is_text(cells) else ()
-            columns[name] = _without(cells, [*errors, *(str(marker).strip() for marker in missing)])
+    markers = [str(marker).strip() for marker in missing]
+    known = {name: _without(cells, markers) for name, cells in columns.items()}
     # A Parquet file has no blank lines: its row of nulls is a row.
-    filled |= path.suffix.lower() in _PARQUET
-    return _without_totals(Cells(columns, np.cumsum(filled), separator, fractions).keep(filled))
+    if path.suffix.lower() not in _PARQUET and all(cells.null_count for cells in columns.values()):
+        filled = reduce(np.logical_or, map(is_filled, columns.values()), np.zeros(rows, dtype=bool))
+        if not filled.all():
+            known, rows = {name: cells.filter(filled) for name, cells in known.items()}, int(filled.sum())
+    return _without_totals(Cells(known, np.arange(1, rows + 1), separator, fractions, units))
+
+
+def _by_name(names: list[str], cleaned: list[pa.Array]) -> dict[str, pa.Array]:
+    """The columns, each once, and without those that have neither a name nor a value."""
+    columns: dict[str, pa.Array] = {}
+    for name, cells in zip(names, cleaned, strict=True):
+        if name.startswith(UNNAMED) and cells.null_count == len(cells):
+            continue
+        if columns.setdefault(name, cells) is not cells and not cells.equals(columns[name]):
+            raise ValueError(
+                f"The column name {name!r} is used {names.count(name)} times, "
+                "for different values. Give each column its own."
+            )
+    return columns
 
 
 def _without_totals(cells: Cells) -> Cells:
@@ -119,33 +133,22 @@ def _without_totals(cells: Cells) -> Cells:
     return cells.keep(cells.row_numbers < cells.row_numbers[-1])
 
 
-def _read_parquet(path: Path) -> pa.Table:
-    try:
-        with path.open("rb") as file, pq.ParquetFile(file) as parquet:
-            check_size(parquet.metadata.num_rows, parquet.metadata.num_columns)
-            table = parquet.read()
-    except pa.ArrowException as error:
-        raise ValueError(f"The file is damaged or is not Parquet ({error}).") from None
-    # pandas stores an index without a name under one of its own.
-    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    return table.rename_columns(column_names(names))
-
-
 def _clean(chunks: pa.ChunkedArray) -> pa.Array:
-    if pa.types.is_null(chunks.type) or pa.types.is_string_view(chunks.type):
-        chunks = chunks.cast(pa.string())
-    if is_text(chunks):
-        cells = pc.utf8_trim_whitespace(chunks).cast(pa.large_string()).combine_chunks()
-        return _blank(cells, pc.equal(cells, ""))
-    cells = chunks.combine_chunks()
-    return _blank(cells, pc.is_nan(cells)) if pa.types.is_floating(cells.type) else cells
+    if chunks.type in (pa.null(), pa.string_view(), pa.string()):
+        chunks = chunks.cast(pa.large_string())
+    cells = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+    if not is_text(cells):
+        return blank(cells, pc.is_nan(cells)) if pa.types.is_floating(cells.type) else cells
+    if may_have_padding(cells):
+        cells = pc.utf8_trim_whitespace(cells)
+    if may_hold(cells, "\r"):
+        cells = pc.replace_substring(pc.replace_substring(cells, "\r\n", "\n"), "\r", "\n")
+    return without_empty(cells)
 
 
 def _without(cells: pa.Array, markers: list[str]) -> pa.Array:
+    if is_text(cells) and may_hold(cells, "#"):
+        markers = [*markers, *_ERRORS]
     if not markers or is_opaque(cells):
         return cells
-    return _blank(cells, pc.is_in(cells.cast(pa.large_string()), pa.array(markers, pa.large_string())))
-
-
-def _blank(cells: pa.Array, where: pa.Array) -> pa.Array:
-    return pc.if_else(where, pa.scalar(None, cells.type), cells) if where.true_count else cells
+    return blank(cells, pc.is_in(cells.cast(pa.large_string()), pa.array(markers, pa.large_string())))

@@ -1,30 +1,35 @@
-"""CSV and TSV: charset-normalizer decodes, and DuckDB parses."""
+"""CSV and TSV: charset-normalizer decodes, and Arrow parses."""
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import duckdb
+import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
+import pyarrow.csv
+lazy from charset_normalizer import from_bytes
 
 from ils._tabular.limits import MAX_ROWS, check_size
 from ilsbench.datasets.files.header import HEAD_ROWS, column_names, find_header
+from ilsbench.datasets.files.quotes import OpenQuoteError, with_regular_quotes
 
 SEPARATORS = ",;\t|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_LONGEST_ROW = 1 << 22
+_BLOCK = 1 << 18
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 
 def read_delimited(path: Path, wanted: Sequence[str], encoding: str | None) -> tuple[pa.Table, str]:
     """The cells below the header as text, and the separator."""
-    # DuckDB accepts one kind of line end in a file.
-    text = _decode(path.read_bytes(), encoding).replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.count("\n")
+    content = _as_utf_8(path.read_bytes(), encoding)
+    text = memoryview(content)[len(BOM_UTF8) * content.startswith(BOM_UTF8) :]
+    lines = _count(text, "\n") or _count(text, "\r")
     if lines > MAX_ROWS + HEAD_ROWS:
         raise ValueError(f"The file has {lines:,} lines; the limit is {MAX_ROWS:,} rows.")
 
@@ -34,62 +39,81 @@ def read_delimited(path: Path, wanted: Sequence[str], encoding: str | None) -> t
     check_size(max(lines - HEAD_ROWS, 0), len(names))
     header_lines = _lines_in(text, separator, position + 1)
     body = text[sum(map(len, islice(_lines(text), header_lines))) :]
-    # An empty row may have any number of fields.
-    body = re.sub(f"\n[ \t{separator}]+(?=\n)", "\n", f"\n{body}\n")
-    del text
+    has_quotes = content.find(b'"', len(content) - len(body)) >= 0
     try:
-        return _parse(body, separator, len(names)).rename_columns(names), separator
-    except duckdb.InvalidInputException as error:
-        raise ValueError(_explain(str(error), body, separator, header_lines)) from None
+        regular = with_regular_quotes(body, separator.encode()) if has_quotes else body
+        return _parse(regular, separator, len(names), has_quotes).rename_columns(names), separator
+    except OpenQuoteError as error:
+        line = header_lines + sum(1 for _ in _lines(body[: error.position + 1]))
+        raise ValueError(f'Line {line} has a quote (") that is not closed at the end of its field.') from None
+    except pa.ArrowInvalid:
+        raise ValueError(_fault(body, separator, len(names), header_lines)) from None
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
+def _as_utf_8(content: bytes, encoding: str | None) -> bytes:
     if encoding:
         try:
-            return content.decode(encoding).removeprefix("\ufeff")
+            return content.decode(encoding).encode()
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"--encoding {encoding}: {error}.") from None
     # A table is not prose, so no sample is judged as language: UTF-8 wins wherever it is valid.
     match = from_bytes(
         content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
+    if match is not None and match.encoding != "utf_8":
+        content = str(match).encode()
     # Text does not open with NULs, but UTF-16 does when it is read as anything else.
-    if match is None or "\0" in str(match)[:64]:
+    if match is None or b"\0" in content[:64]:
         raise ValueError(
             "The file is not UTF-8, Windows-1252, or UTF-16 with a byte-order mark. Name its --encoding "
             "(utf-16-le for UTF-16 without a mark), unpack it if it is compressed, or end its name in "
             ".xlsx or .parquet if it is one of those."
         )
-    return str(match)
+    return content
 
 
-def _parse(body: str, separator: str, width: int) -> pa.Table:
-    with TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as connection:
-        copy = Path(folder, "rows.csv")
-        copy.write_text(body, encoding="utf-8", newline="")
-        connection.execute("SET enable_progress_bar = false")
-        return connection.read_csv(
-            str(copy),
-            auto_detect=False,
-            header=False,
-            columns={f"c{position}": "VARCHAR" for position in range(width)},
-            sep=separator,
-            quotechar='"',
-            escapechar='"',
-            # DuckDB forgives a field too many if it is null, so no field may be.
-            na_values="\x01",
-        ).to_arrow_table()
+def _count(text: memoryview, character: str) -> int:
+    """Five times as fast as `bytes.count`."""
+    data = np.frombuffer(text, np.uint8)
+    blocks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (match.group() for match in re.finditer(r".*\n|.+", text))
+def _parse(body: memoryview, separator: str, width: int, has_quotes: bool) -> pa.Table:
+    # To share out rows with quotes, Arrow first goes through them all in one thread.
+    use_threads = pa.cpu_count() > (2 if has_quotes else 1)
+    names = [str(position) for position in range(width)]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(body or b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_LONGEST_ROW, use_threads=use_threads),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=has_quotes,
+            invalid_row_handler=lambda row: "skip" if _is_empty(row.text, separator) else "error",
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()),
+            check_utf8=False,
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
 
 
-def _records(text: str, separator: str) -> Any:
-    return csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
+def _is_empty(row: str, separator: str) -> bool:
+    """An empty row may have any number of fields."""
+    return not row.strip(f" \t\r\n{separator}")
 
 
-def _head(text: str, separator: str) -> list[list[str]]:
+def _lines(text: memoryview) -> Iterator[bytes]:
+    return (match.group() for match in _LINE.finditer(text))
+
+
+def _records(text: memoryview, separator: str) -> Any:
+    return csv.reader(map(bytes.decode, _lines(text)), delimiter=separator, skipinitialspace=True)
+
+
+def _head(text: memoryview, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     # With the wrong separator, a wide row is one field that is too long.
     with suppress(csv.Error):
@@ -97,26 +121,24 @@ def _head(text: str, separator: str) -> list[list[str]]:
     return rows
 
 
-def _lines_in(text: str, separator: str, records: int) -> int:
+def _lines_in(text: memoryview, separator: str, records: int) -> int:
     """The lines that the first records take up; a quoted cell may hold line breaks."""
     reader = _records(text, separator)
-    try:
-        sum(1 for _ in islice(reader, records))
-    except csv.Error:
-        return records
+    sum(1 for _ in islice(reader, records))
     return reader.line_num
 
 
-def _explain(error: str, body: str, separator: str, header_lines: int) -> str:
-    """DuckDB's error in one line, with the line's number in the user's file."""
-    record = re.search(r"CSV Error on Line: (\d+)", error)
-    if not record:
-        return f"The file cannot be read as CSV: {error.splitlines()[0]}"
-    line = header_lines + _lines_in(body, separator, int(record[1]) - 1)
-    fields = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", error)
-    if fields:
-        amount = "few" if int(fields[2]) < int(fields[1]) else "many"
-        return f"Line {line} has too {amount} fields: the header has {fields[1]}, separated by {separator!r}."
-    if "unterminated quote" in error:
-        return f'Line {line} has a quote (") that is not closed at the end of its field.'
-    return f"Line {line} cannot be read: {error.split('Possible')[0].strip().splitlines()[-1][:200]}"
+def _fault(body: memoryview, separator: str, width: int, header_lines: int) -> str:
+    """Why the rows cannot be parsed. Arrow's threads do not know the numbers of their lines."""
+    reader, line = _records(body, separator), header_lines + 1
+    with suppress(csv.Error):
+        for fields in reader:
+            if len(fields) != width and not _is_empty("".join(fields), separator):
+                amount = "few" if len(fields) < width else "many"
+                expected = f"the header has {width}, separated by {separator!r}"
+                return f"Line {line} has too {amount} fields: {expected}."
+            line = header_lines + reader.line_num + 1
+    return (
+        f"The rows from line {line} on cannot be read: one has the wrong number of fields, "
+        f"or is longer than {_LONGEST_ROW >> 20} MB."
+    )

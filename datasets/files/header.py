@@ -1,12 +1,12 @@
 """Finds the header: the first row that names the target or the model's columns."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
 
 from ilsbench.datasets.files.spelling import loose, tidy
 
 HEAD_ROWS = 100
+UNNAMED = "unnamed column"
 
 
 def find_header(heads: Mapping[str, Sequence[Sequence[str]]], wanted: Sequence[str]) -> tuple[str, int]:
@@ -33,10 +33,7 @@ def find_header(heads: Mapping[str, Sequence[Sequence[str]]], wanted: Sequence[s
     return found
 
 
-def column_names(header: Sequence[str]) -> list[str]:
-    """Tidy names, with "" for a column that has none."""
-    names = [tidy(cell) for cell in header]
-    for name, count in Counter(names).items():
-        if name and count > 1:
-            raise ValueError(f"The column name {name!r} is used {count} times. Give each column its own.")
-    return names
+def column_names(header: Sequence[str], places: Sequence[int] | None = None) -> list[str]:
+    """Tidy names. A column without one is called by its place in the file."""
+    places = range(len(header)) if places is None else places
+    return [tidy(cell) or f"{UNNAMED} {place + 1}" for cell, place in zip(header, places, strict=True)]

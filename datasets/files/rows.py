@@ -13,8 +13,9 @@ import pandas as pd
 from ils._tabular.columns import Column
 from ilsbench.datasets.files.cells import naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
+from ilsbench.datasets.files.texts import MISSING_MARKERS, Texts
 from ilsbench.datasets.files.units import Unit
-from ilsbench.datasets.files.values import MISSING_MARKERS, Converter, refuse_infinity
+from ilsbench.datasets.files.values import Converter, refuse_infinity
 
 
 @dataclass(frozen=True)
@@ -48,25 +49,22 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
         features, units = {}, {}
         for name, column in needed.items():
             read = values[in_file[name]]
-            refuse_infinity(in_file[name], read, cells)
-            if unit := cells.unit(in_file[name], read):
-                units[name] = unit
             if column.is_group:
-                read = read.astype(str).str.lower().replace({"true": "1", "false": "0"}).astype(float)
-            elif column.has_levels:
-                read = _as_levels(read, column)
-            elif column.kind == "number":
-                read = read.astype(float)
-            elif column.kind == "duration":
-                read = pd.Series(column.values(column.read(read)))
-            features[name] = read
+                features[name] = _as_flags(read)
+            elif column.has_levels or isinstance(read, Texts):
+                features[name] = _as_levels(read, column)
+            else:
+                refuse_infinity(in_file[name], read, cells)
+                features[name] = _as_quantities(read, column)
+                if unit := cells.unit(in_file[name], read):
+                    units[name] = unit
     others = {
         name: pd.arrays.ArrowExtensionArray(column)
         for name, column in cells.columns.items()
         if name not in kinds
     }
-    frame = pd.DataFrame(features)
-    if blank := cells.row_numbers[frame.isna().all(axis=1)].tolist():
+    frame = pd.DataFrame(features, copy=False)
+    if blank := cells.row_numbers[_blank_rows(frame)].tolist():
         warnings.warn(
             f"No column of the model has a value in row {listed(blank)} below the header.", stacklevel=2
         )
@@ -77,12 +75,41 @@ def _kind_to_read(column: Column) -> str:
     return "category" if column.has_levels else column.kind
 
 
-def _as_levels(values: pd.Series, column: Column) -> pd.Series:
+def _blank_rows(frame: pd.DataFrame) -> np.ndarray:
+    blank = np.ones(len(frame), dtype=bool)
+    for _, values in frame.items():
+        blank &= values.isna().to_numpy()
+        if not blank.any():
+            break
+    return blank
+
+
+def _factorize(values: pd.Series | Texts) -> tuple[np.ndarray, pd.Series]:
+    """The position of each cell among the distinct values, or -1, and those values."""
+    if isinstance(values, Texts):
+        return values.levels.indices.fill_null(-1).to_numpy(), values.levels.dictionary.to_pandas()
+    positions, distinct = pd.factorize(values)
+    return positions, pd.Series(distinct)
+
+
+def _as_flags(values: pd.Series | Texts) -> pd.Series:
+    positions, texts = _factorize(values)
+    flags = texts.astype(str).str.lower().replace({"true": "1", "false": "0"}).astype(float)
+    return pd.Series(np.append(flags, np.nan).take(positions))
+
+
+def _as_quantities(values: pd.Series, column: Column) -> pd.Series:
+    if column.kind == "duration":
+        return pd.Series(column.values(column.read(values)))
+    return values.astype(float) if column.kind == "number" else values
+
+
+def _as_levels(values: pd.Series | Texts, column: Column) -> pd.Series:
     """The model's own levels in place of their spellings. A level that it has not seen stays."""
-    positions, texts = pd.factorize(values)
+    positions, texts = _factorize(values)
     known, all_text = Lookup(column.levels), all(isinstance(level, str) for level in column.levels)
     found, unseen = [], []
-    for text, code in zip(texts.tolist(), column.read(pd.Series(texts)), strict=True):
+    for text, code in zip(texts.tolist(), column.read(texts), strict=True):
         level = column.levels[int(code)] if code >= 0 else known.get(text)
         if level is None and (all_text or loose(text) not in MISSING_MARKERS):
             level = text
@@ -90,4 +117,4 @@ def _as_levels(values: pd.Series, column: Column) -> pd.Series:
         found.append(level)
     if unseen:
         warnings.warn(f"Column {column.name!r}: the model has not seen {listed(unseen)}.", stacklevel=3)
-    return pd.Series(np.array([*found, None], dtype=object)[positions], dtype=object)
+    return pd.Series(np.array([*found, None], dtype=object).take(positions), dtype=object, copy=False)

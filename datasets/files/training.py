@@ -13,8 +13,10 @@ import pyarrow as pa
 
 from ils._tabular.columns import kind_of
 from ils._tabular.limits import MAX_LEVELS
+from ilsbench.datasets.files import numbers
 from ilsbench.datasets.files.cells import Cells, is_opaque, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
+from ilsbench.datasets.files.texts import Texts
 from ilsbench.datasets.files.units import Unit
 from ilsbench.datasets.files.unusable import why_unusable
 from ilsbench.datasets.files.values import Converter, refuse_infinity
@@ -65,20 +67,24 @@ def read_training_table(
         left_out |= {name: "lists or bytes" for name, column in cells.columns.items() if is_opaque(column)}
         if target in left_out:
             raise ValueError(f"The target {target!r} holds lists or bytes, not classes.")
-        is_category = given.get(target) in ("category", "ordinal")
-        cells, labels = _labelled_rows(cells, target, is_category, settings)
         kinds = {
             name: "category" if name in orders else given.get(name)
             for name in cells.columns
-            if name != target and name not in left_out
+            if name not in left_out
         }
+        cells, labels = _labelled_rows(cells, target, kinds.pop(target), settings)
         features = {}
-        for name, values in Converter(cells, settings).convert(kinds).items():
+        converted = Converter(cells, settings).convert(kinds)
+        for name in kinds:
+            values = _narrowed(converted.pop(name))
             if name not in given and (reason := why_unusable(name, values)):
                 left_out[name] = reason
                 continue
-            features[name] = _in_order(name, values, orders[name]) if name in orders else _narrowed(values)
-            _check(name, features[name], cells)
+            if name in orders:
+                features[name] = _in_order(name, _as_series(values), orders[name])
+            else:
+                _check(name, values, cells)
+                features[name] = _as_series(values)
         left_out = {name: left_out[name] for name in cells.columns if name in left_out}
         if not features:
             reasons = listed([f"{name}: {reason}" for name, reason in left_out.items()])
@@ -90,7 +96,7 @@ def read_training_table(
         if reason == "identifier"
     }
     return TrainingTable(
-        pd.DataFrame(features),
+        pd.DataFrame(features, copy=False),
         labels,
         left_out,
         cells.row_numbers,
@@ -110,10 +116,12 @@ def _given_kinds(names: Lookup, **columns_by_kind: Any) -> dict[str, str]:
 
 
 def _labelled_rows(
-    cells: Cells, target: str, is_category: bool, spelling: Spelling
+    cells: Cells, target: str, kind: str | None, spelling: Spelling
 ) -> tuple[Cells, pd.Series]:
     """The rows that have a class, and their classes."""
-    labels = Converter(cells, spelling).convert({target: "category" if is_category else None})[target]
+    values = Converter(cells, spelling).convert({target: kind})[target]
+    _check(target, values, cells)
+    labels = _as_series(_narrowed(values))
     labelled = labels.notna().to_numpy()
     if not labelled.any():
         raise ValueError(f"The target {target!r} has no values.")
@@ -124,15 +132,12 @@ def _labelled_rows(
             f"row {listed(rows)} below the header.",
             stacklevel=3,
         )
-    labels = _narrowed(labels[labelled].reset_index(drop=True)).rename(target)
-    cells = cells.keep(labelled)
-    _check(target, labels, cells)
-    return cells, _as_classes(labels, is_category)
+        labels = _as_series(_narrowed(labels[labelled].reset_index(drop=True)))
+    counts = values.counts() if isinstance(values, Texts) else labels.value_counts()
+    return cells.keep(labelled), _as_classes(labels.rename(target), counts[counts > 0], kind == "category")
 
 
-def _as_classes(labels: pd.Series, is_category: bool) -> pd.Series:
-    counts = labels.value_counts()
-    counts = counts[counts > 0]
+def _as_classes(labels: pd.Series, counts: pd.Series, is_category: bool) -> pd.Series:
     if len(counts) == 1:
         raise ValueError(f"The target {labels.name!r} has one class only, {counts.index.tolist()[0]!r}.")
     is_quantity = kind_of(labels) in ("number", "date", "duration")
@@ -152,14 +157,16 @@ def _as_classes(labels: pd.Series, is_category: bool) -> pd.Series:
     return labels.astype(str)
 
 
-def _narrowed(values: pd.Series) -> pd.Series:
+def _as_series(values: pd.Series | Texts) -> pd.Series:
+    return values.to_pandas() if isinstance(values, Texts) else values
+
+
+def _narrowed(values: pd.Series | Texts) -> pd.Series | Texts:
     """Whole numbers as integers, so that 12 and 12.0 give one table."""
-    if values.dtype.kind == "f":
-        numbers = values.to_numpy()
-        if all((part == np.floor(part)).all() for part in (numbers[:64], numbers)) and (
-            np.abs(numbers).max() < 2**53
-        ):
-            return values.astype("int64")
+    if not isinstance(values, Texts) and values.dtype.kind == "f":
+        whole = numbers.as_integers(values.to_numpy())
+        if whole is not None:
+            return pd.Series(whole, copy=False)
     return values
 
 
@@ -174,18 +181,18 @@ def _in_order(name: str, values: pd.Series, order: str | Sequence[Any]) -> pd.Se
     return values.map(spelt).astype(pd.CategoricalDtype(order, ordered=True))
 
 
-def _check(name: str, values: pd.Series, cells: Cells) -> None:
-    refuse_infinity(name, values, cells)
-    if values.dtype != "str":
+def _check(name: str, values: pd.Series | Texts, cells: Cells) -> None:
+    if not isinstance(values, Texts):
+        refuse_infinity(name, values, cells)
         return
-    distinct = values.dropna().unique().tolist()
+    distinct = values.levels.dictionary
     if len(distinct) > MAX_LEVELS:
         raise ValueError(
             f"Column {name!r} has {len(distinct):,} levels; the limit is {MAX_LEVELS:,}. "
             f"Merge its rare levels, or pass --ignore {name!r}."
         )
     seen: dict[str, str] = {}
-    for level in distinct:
+    for level in distinct.to_pylist():
         twin = seen.setdefault(loose(level).rstrip("."), level)
         if twin != level:
             message = f"Column {name!r} has both {twin!r} and {level!r}, which count as two levels."

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from statistics import mode
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
+lazy import numpy as np
+lazy import pandas as pd
+lazy import pyarrow as pa
 
 _PARTS = re.compile(r"(?P<prefix>\D*?)(?P<number>(?:(?<![^\W\d])[.,])?\d(?:.*\d)?)(?P<suffix>\D*)")
 _SIGNS = dict.fromkeys(map(ord, "+-−–()"))
-_SAMPLE = 48
+_SAMPLE = 32
 _MOST_DECIMALS = 15
 
 
@@ -45,13 +45,9 @@ class Unit:
 
 def unit_of(texts: pa.Array, values: pd.Series) -> Unit | None:
     """The unit of the cells that were read as these numbers, or None if they were written plainly."""
-    numbers = np.abs(values.to_numpy(dtype=float))
-    rows = np.flatnonzero(numbers > 0)  # zero is often a dash, or lacks the sign of the others
-    if not len(rows):
-        return None
-    # The largest value shows the separators, if any does.
-    rows = np.append(rows[:: len(rows) // _SAMPLE + 1], np.nanargmax(numbers))
-    units = list(map(_as_written, texts.take(rows).to_pylist(), numbers[rows].tolist()))
+    numbers = values.to_numpy()
+    rows = _telling_rows(numbers)
+    units = list(map(_as_written, texts.take(rows).to_pylist(), np.abs(numbers[rows]).tolist(), strict=True))
     if not (written := [unit for unit in units if unit]):
         return None
     prefix, suffix = mode([(u.prefix, u.suffix) for u in written if u.prefix or u.suffix] or [("", "")])
@@ -68,6 +64,20 @@ def unit_of(texts: pa.Array, values: pd.Series) -> Unit | None:
     return Unit(prefix, suffix, decimals, thousands, scale)
 
 
+def _telling_rows(numbers: np.ndarray) -> np.ndarray:
+    """Rows from all over the column, and that of the largest value, which shows separators if any does."""
+    # Zero is often a dash, or lacks the sign of the others.
+    rows = np.arange(0, len(numbers), len(numbers) // _SAMPLE + 1)
+    rows = rows[np.abs(numbers[rows]) > 0]
+    if len(rows) < _SAMPLE / 2:
+        rows = np.flatnonzero(np.abs(numbers) > 0)
+        rows = rows[:: len(rows) // _SAMPLE + 1]
+    if not len(rows):
+        return rows
+    largest = max(np.fmax.reduce(numbers), np.fmin.reduce(numbers), key=abs)
+    return np.append(rows, (numbers == largest).argmax())
+
+
 def _as_written(text: str, number: float) -> Unit | None:
     parts = _PARTS.fullmatch(text)
     if not parts or "e" in parts["number"].lower():
@@ -82,4 +92,4 @@ def _as_written(text: str, number: float) -> Unit | None:
 
 
 def _are_cut(numbers: np.ndarray, decimals: int) -> bool:
-    return bool((np.abs(numbers.round(decimals) - numbers) > 1e-14 * numbers).any())
+    return bool((np.abs(numbers.round(decimals) - numbers) > 1e-14 * np.abs(numbers)).any())

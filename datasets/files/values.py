@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,36 +11,36 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ilsbench.datasets.files import dates, numbers
+from ilsbench.datasets.files.buffers import any_match, is_filled, may_hold, shapes_of
 from ilsbench.datasets.files.cells import Cells, is_text
-from ilsbench.datasets.files.spelling import Spelling, tidy
+from ilsbench.datasets.files.spelling import Spelling
+from ilsbench.datasets.files.texts import Texts, without_markers
+from ilsbench.datasets.files.threads import map_columns
 
-# These mean "no value" among numbers, dates and booleans. Among other text they are levels.
-MISSING_MARKERS = (
-    *("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n"),
-    *("?", "-", "--", "–", "—", "."),
-)
 _FLAGS = {"number": "--decimal", "date": "--date-order"}
-_MAY_BE_GROUPED = r"^[+-]?[1-9]\d{0,2}(\.\d{3})?$"
-_SAMPLE = 1_000
-
-
-def is_marker(cells: pa.Array) -> pa.Array:
-    return pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_MARKERS, cells.type))
+# Any plain number but 12 and 1.234, which could both stand in a column of thousands.
+_NEVER_GROUPED = r"(?i)[a-z]|\.(\d{0,2}|\d{4,})$|^[+-]?(0\d*|\d{4,})?\."
 
 
 @dataclass(frozen=True)
 class Readings:
-    """A column's distinct texts as numbers or dates, in each convention that reads most of them."""
+    """A column's texts as numbers or dates, in each convention that reads most of them."""
 
     kind: str
-    texts: pa.Array
+    texts: pa.Array  # each once, unless there are so many that finding the repeats costs more than it saves
     positions: np.ndarray  # of each cell in `texts`; -1 where it is missing
     values: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, cells: pa.Array, kind: str, convention: str | None) -> Readings:
-        encoded = pc.if_else(is_marker(cells), None, cells).dictionary_encode()
-        texts = encoded.dictionary
+    def of(cls, column: Texts, kind: str, convention: str | None) -> Readings:
+        if column.is_long_and_varied() and (kind == "number" or may_hold(column.sample.cells, ":")):
+            texts, positions = column.cells, np.arange(len(column.cells))
+        else:
+            texts, positions = column.encoded.dictionary, column.encoded.indices.fill_null(-1).to_numpy()
+        texts = without_markers(texts)
+        if texts.null_count:
+            known = np.append(is_filled(texts), False)
+            texts, positions = texts.drop_null(), np.where(known, np.cumsum(known) - 1, -1)[positions]
         values = (numbers.number_readings if kind == "number" else dates.date_readings)(texts)
         if convention:
             values = {convention: values[convention]}
@@ -50,18 +51,20 @@ class Readings:
             spans = {name: np.nanmax(reading) - np.nanmin(reading) for name, reading in values.items()}
             if spans["ymd"] >= min(span for name, span in spans.items() if name != "ymd"):
                 del values["ymd"]
-        return cls(kind, texts, encoded.indices.fill_null(-1).to_numpy(), values)
+        return cls(kind, texts, positions, values)
 
-    @property
+    @cached_property
     def unread(self) -> np.ndarray:
         """Which of the texts are not of this kind."""
         return np.isnan(next(iter(self.values.values())))
 
     def is_of_kind(self) -> bool:
         """Whether the column is of this kind, if need be with a few mistakes. "1, 2, 3, 4+" is not."""
-        strays, read = self.unread.sum(), (~self.unread).sum()
-        if not strays or not read:
-            return bool(read)
+        if self.unread.all() or (self.kind == "date" and dates.are_seasons(self.texts.filter(~self.unread))):
+            return False
+        if not self.unread.any():
+            return True
+        strays, read = (len(self.texts.filter(part).unique()) for part in (self.unread, ~self.unread))
         share = self.unread[self.positions[self.positions >= 0]].mean()
         return bool(share <= 0.02 or (read >= 10 and (share <= 0.1 or strays <= 2)))
 
@@ -75,21 +78,21 @@ class Converter:
         self._missing_numbers = pd.to_numeric(pd.Series(spelling.missing, dtype=object), "coerce").dropna()
         self._shown: dict[str, set[str]] = {"number": set(), "date": set()}
 
-    def convert(self, kinds: Mapping[str, str | None]) -> dict[str, pd.Series]:
-        """The values of these columns. Where the kind is None, the cells decide it."""
-        read = {name: self._read(name, kind) for name, kind in kinds.items()}
+    def convert(self, kinds: Mapping[str, str | None]) -> dict[str, pd.Series | Texts]:
+        """The values of these columns; a category stays `Texts`. Where the kind is None, the cells decide."""
+        read = map_columns(lambda name: self._read(name, kinds[name]), kinds, len(self._cells.row_numbers))
         return {
             name: self._mark_missing(self._settle(name, values) if isinstance(values, Readings) else values)
-            for name, values in read.items()
+            for name, values in zip(kinds, read, strict=True)
         }
 
-    def _mark_missing(self, values: pd.Series) -> pd.Series:
+    def _mark_missing(self, values: pd.Series | Texts) -> pd.Series | Texts:
         """A number that means no value does so however it is written: -999.0 as well as -999."""
-        if not len(self._missing_numbers) or values.dtype.kind != "f":
+        if isinstance(values, Texts) or not len(self._missing_numbers) or values.dtype.kind != "f":
             return values
         return values.mask(values.isin(self._missing_numbers))
 
-    def _read(self, name: str, kind: str | None) -> pd.Series | Readings:
+    def _read(self, name: str, kind: str | None) -> pd.Series | Readings | Texts:
         cells = self._cells.columns[name]
         if not is_text(cells):
             typed = _typed(cells, kind)
@@ -98,59 +101,68 @@ class Converter:
             cells = cells.cast(pa.large_string())
         if kind == "duration":
             return cells.to_pandas()
-        if kind == "category":
-            return levels(cells)
-        for tried in (kind,) if kind else ("number", "date"):
-            values = self._plain(cells, tried)
+        column = Texts(cells)
+        for tried in ("number", "date"):
+            if kind not in (None, tried):
+                continue
+            values = self._plain(column, tried)
             if values is None:
-                values = self._written(cells, tried, must=bool(kind))
+                values = self._written(column, tried, must=bool(kind))
             if values is None:
                 continue
-            if not kind and tried == "number" and _are_codes(cells, values):
-                break
+            if not kind and tried == "number":
+                if _are_codes(cells, values):
+                    break
+                self._refuse_grades(name, values)
             return values
-        return levels(cells)
+        booleans = column.booleans()
+        return column if booleans is None else _typed_booleans(booleans)
 
-    def _plain(self, cells: pa.Array, kind: str) -> pd.Series | None:
+    def _plain(self, column: Texts, kind: str) -> pd.Series | None:
         """The quick way, for cells as programs write them."""
-        if kind == "date":
-            return dates.plain_dates(cells)
-        values = numbers.plain_numbers(cells)
+        parse = dates.plain_dates if kind == "date" else numbers.plain_numbers
+        sample = without_markers(column.sample.cells)
+        # A cast that fails still goes through every cell, so a sample is tried first.
+        if sample.null_count == len(sample) > 0 or parse(sample[:64]) is None:
+            return None
+        cells = column.cells
+        values = None if sample.null_count else parse(cells)
+        if values is None and (cells := without_markers(cells)) is not column.cells:
+            values = parse(cells)
         if values is None:
             return None
-        if self._chosen["number"] != "point" and not _are_whole(cells):
-            in_doubt = not any(
-                pc.match_substring_regex(part, _MAY_BE_GROUPED).false_count for part in (cells[:64], cells)
-            )
-            if in_doubt or self._chosen["number"]:
+        if kind == "number" and self._chosen["number"] != "point" and _has_points(cells):
+            if self._chosen["number"] or not any_match(cells, _NEVER_GROUPED):
                 return None
-            if pc.match_substring(cells[:_SAMPLE], ".").true_count:
-                self._shown["number"].add("point")
-        return pd.Series(values)
+            self._shown["number"].add("point")
+        return pd.Series(values, copy=False)
 
-    def _written(self, cells: pa.Array, kind: str, must: bool) -> Readings | None:
-        if not must and len(cells) > _SAMPLE:
-            present = cells.drop_null()
-            sample = Readings.of(
-                present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1)), kind, None
-            )
-            if len(sample.texts) > 2 and sample.unread.all():
-                return None
-        readings = Readings.of(cells, kind, None)
+    def _written(self, column: Texts, kind: str, must: bool) -> Readings | None:
+        if not must and column.is_long_and_varied() and Readings.of(column.sample, kind, None).unread.all():
+            return None
+        readings = Readings.of(column, kind, None)
         if not must and not readings.is_of_kind():
             return None
         if self._chosen[kind]:
-            readings = Readings.of(cells, kind, self._chosen[kind])
+            readings = Readings.of(column, kind, self._chosen[kind])
         if len(readings.values) == 1:
             self._shown[kind].update(readings.values)
         return readings
+
+    def _refuse_grades(self, name: str, values: pd.Series | Readings) -> None:
+        if isinstance(values, Readings) and (marked := numbers.may_be_grades(values.texts)) is not None:
+            text, place = self._first(name, values, marked)
+            raise ValueError(
+                f"{place}: {text!r} can be read in more than one way, as a grade or as a negative number. "
+                f"Pass --category {name!r} or --number {name!r}."
+            )
 
     def _settle(self, name: str, readings: Readings) -> pd.Series:
         kind, convention = readings.kind, self._chosen[readings.kind]
         if "comma" in readings.values and not convention and name in self._cells.stored_fractions:
             # A number that a workbook stores as 1.234 is not 1234, whatever its text cells say.
             convention = "point"
-            readings = Readings.of(self._cells.columns[name], kind, convention)
+            readings = Readings.of(Texts(self._cells.columns[name]), kind, convention)
         if readings.unread.any():
             text, place = self._first(name, readings, readings.unread)
             chosen = f" with {_FLAGS[kind]} {convention}" if convention else ""
@@ -168,11 +180,15 @@ class Converter:
             raise ValueError(
                 f"{place}: the {kind} {text!r} can be read in more than one way. Pass {choices}."
             )
-        values = pd.Series(pd.api.extensions.take(first, readings.positions, allow_fill=True))
-        if kind == "date" and dates.have_short_years(readings.texts):
+        gap = np.array("nan" if kind == "number" else "NaT", first.dtype)
+        values = pd.Series(np.append(first, gap).take(readings.positions), copy=False)
+        if kind != "date":
+            return values
+        shapes = shapes_of(readings.texts).dictionary
+        if dates.have_short_years(shapes):
             years = f"{dates.FIRST_SHORT_YEAR} to {dates.FIRST_SHORT_YEAR + 99}"
             warnings.warn(f"Column {name!r} has two-digit years, which are read as {years}.", stacklevel=2)
-        return values.dt.tz_localize("UTC") if kind == "date" and dates.have_zones(readings.texts) else values
+        return values.dt.tz_localize("UTC") if dates.have_zones(shapes) else values
 
     def _points_are_decimal(self, readings: Readings) -> bool:
         """Locales that write a thousand as 1.000 do not separate fields with commas."""
@@ -197,19 +213,6 @@ def refuse_infinity(name: str, values: pd.Series, cells: Cells) -> None:
         )
 
 
-def levels(cells: pa.Array) -> pd.Series:
-    """Tidy text, or booleans if every cell is true or false."""
-    encoded = cells.dictionary_encode()
-    texts = encoded.dictionary
-    if pc.match_substring_regex(texts, r"[^ -~]|  ").true_count:
-        texts = pa.array([tidy(text) or None for text in texts.to_pylist()], texts.type)
-    if len(texts) <= 64:
-        lower = pc.ascii_lower(pc.if_else(is_marker(texts), None, texts))
-        if set(lower.drop_null().to_pylist()) in ({"true"}, {"false"}, {"true", "false"}):
-            return _typed_booleans(pc.equal(lower, "true").take(encoded.indices))
-    return texts.take(encoded.indices).to_pandas()
-
-
 def _typed(cells: pa.Array, kind: str | None) -> pd.Series | None:
     """The values of a column that the file has typed, if that type is the wanted kind."""
     types, cell_type = pa.types, cells.type
@@ -229,10 +232,12 @@ def _typed_booleans(cells: pa.Array) -> pd.Series:
     return cells.to_pandas().astype("boolean" if cells.null_count else bool)
 
 
-def _are_whole(cells: pa.Array) -> bool:
-    return not any(pc.match_substring(part, ".").true_count for part in (cells[:64], cells))
+def _has_points(cells: pa.Array) -> bool:
+    return may_hold(cells, ".") and any_match(cells, r"\.")
 
 
 def _are_codes(cells: pa.Array, values: pd.Series | Readings) -> bool:
-    numbers_read = next(iter(values.values.values())) if isinstance(values, Readings) else values.to_numpy()
-    return not (numbers_read > np.floor(numbers_read)).any() and numbers.are_codes(cells)
+    read = next(iter(values.values.values())) if isinstance(values, Readings) else values.to_numpy()
+    if (read[:64] > np.floor(read[:64])).any():
+        return False
+    return numbers.are_codes(cells) and not (read > np.floor(read)).any()

@@ -1,101 +1,90 @@
-"""Spreadsheets, which calamine parses."""
+"""Spreadsheets. They are parsed in a child process, because calamine allocates whatever a file asks for,
+and ends the process if that fails.
+"""
 
+import pickle
+import subprocess
+import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
+from types import NoneType
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
+import numpy as np
+import psutil
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
 
-from ilsbench.datasets.files.header import HEAD_ROWS, column_names, find_header
-from ilsbench.datasets.files.padding import padded_cells
-from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
+from ilsbench.datasets.files.limits import check_unpacked
+from ilsbench.datasets.files.sheets import DAMAGED, as_text
+from ilsbench.datasets.files.spelling import Spelling
+from ilsbench.datasets.files.units import Unit
+
+_SECONDS_BETWEEN_LOOKS = 0.01
+_ADVICE = "Delete any cells that lie far from the table, or save the table as CSV."
 
 
-def read_workbook(path: Path, wanted: Sequence[str], spelling: Spelling) -> tuple[pa.Table, set[str]]:
-    """The cells below the header on the sheet that fits, and the mixed columns that store fractions."""
-    has_merges = path.suffix.lower() != ".ods"  # calamine cannot list them there
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            titles = book.sheet_names
-            if spelling.sheet is not None:
-                titles = [Lookup(titles).require(spelling.sheet, "--sheet", "sheet")]
-            sheets = {title: book.get_sheet_by_name(title, load_merged_cells=has_merges) for title in titles}
-    except CalamineError as error:
-        raise ValueError(
-            f"The file is damaged, locked with a password or not a workbook ({error})."
-        ) from None
-
-    heads = {
-        title: [
-            [_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
-        ]
-        for title, sheet in sheets.items()
-    }
-    title, position = find_header(heads, wanted)
-    _refuse_rivals(heads, title, position, wanted)
-    names = column_names(heads[title][position])
-    rows = sheets[title].to_python(skip_empty_area=False)
-    try:
-        padded = list(padded_cells(path, title))
-    except ParseError as error:
-        raise ValueError(f"The workbook is damaged ({error}).") from None
-    # 123 that is shown as 00123 is 00123 in the CSV that is saved from it.
-    for line, at, digits in padded:
-        cell = rows[line][at] if line < len(rows) and at < len(names) else None
-        if isinstance(cell, float) and cell.is_integer():
-            rows[line][at] = _text(cell).zfill(digits)
-    # A cell merged down over several rows is stored in the first alone.
-    for (top, left), (bottom, _) in sheets[title].merged_cell_ranges if has_merges else ():
-        if top > position and left < len(names):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-    del rows[: position + 1]
-    columns = [_column([row[at] for row in rows], spelling.decimal) for at in range(len(names))]
+def read_workbook(
+    path: Path, wanted: Sequence[str], spelling: Spelling
+) -> tuple[pa.Table, set[str], dict[str, Unit]]:
+    """The cells below the header, the mixed columns that store fractions, and the units of cell formats."""
+    names, cells, units = _read_in_child(path, list(wanted), spelling.sheet)
+    columns = [_column(column, spelling.decimal) for column in cells]
     fractions = {
         name
-        for at, name in enumerate(names)
-        if columns[at].type == pa.string() and any(_is_fraction(row[at]) for row in rows)
+        for name, column, stored in zip(names, columns, cells, strict=True)
+        if column.type == pa.large_string() and any(map(_is_fraction, set(stored)))
     }
-    return pa.table(columns, names=names), fractions
+    return pa.table(columns, names=names), fractions, units
 
 
-def _refuse_rivals(
-    heads: dict[str, list[list[str]]], title: str, position: int, wanted: Sequence[str]
-) -> None:
-    """Two sheets with the same table cannot be told apart, and reading one would lose the other's rows."""
-    header = set(map(loose, heads[title][position])) - {""}
-    shared = header & set(map(loose, wanted))
-    rivals = [
-        other
-        for other, rows in heads.items()
-        for cells in (set(map(loose, row)) for row in rows)
-        if shared and shared <= cells and len(header & cells) > max(1, len(header) / 2)
-    ]
-    if len(set(rivals)) > 1:
-        raise ValueError(
-            f"The sheets {listed(list(dict.fromkeys(rivals)))} all fit. Choose one with --sheet."
-        )
+def _read_in_child(path: Path, wanted: list[str], title: str | None) -> Any:
+    command = [sys.executable, "-P", "-m", "ilsbench.datasets.files.sheets"]
+    pipe, file_bytes = subprocess.PIPE, path.stat().st_size
+    with psutil.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child, ThreadPoolExecutor(1) as pool:
+        talk = pool.submit(child.communicate, pickle.dumps((path, wanted, title)))
+        try:
+            while not wait([talk], _SECONDS_BETWEEN_LOOKS).done:
+                check_unpacked(_memory_of(child), file_bytes, _ADVICE)
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+    output, complaint = talk.result()
+    if child.returncode:
+        lines = complaint.decode(errors="replace").splitlines()
+        cause = next((line for line in reversed(lines) if not line.startswith("note:")), child.returncode)
+        raise ValueError(f"{DAMAGED} (its parser stopped: {cause}).")
+    outcome = pickle.loads(output)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
-def _column(cells: list[Any], decimal: str | None) -> pa.Array:
+def _memory_of(child: psutil.Process) -> int:
+    try:
+        # On Windows, a virtual environment's Python starts the real one as its child.
+        family = [child, *child.children()] if psutil.WINDOWS else [child]
+        return sum(process.memory_info().rss for process in family)
+    except psutil.NoSuchProcess:
+        return 0
+
+
+def _column(cells: Sequence[Any], decimal: str | None) -> pa.Array:
     """A column of one type keeps it; a mixed one becomes text."""
-    values = [None if cell == "" else cell for cell in cells]
-    types = set(map(type, values)) - {type(None)}
+    types = set(map(type, cells)) - {NoneType}
+    if str in types and "" in cells:  # as a formula may leave it
+        return _column([None if cell == "" else cell for cell in cells], decimal)
     if types and types <= {int, float}:
-        return pa.array([None if cell is None else float(cell) for cell in values], pa.float64())
+        return pa.array(np.array(cells, dtype=float))
     if types in ({date}, {timedelta}, {datetime}):
-        return pa.array(values)
-    return pa.array([_text(cell, decimal) for cell in cells], pa.string())
+        return pa.array(cells)
+    if types - {str}:
+        mark = "," if decimal == "comma" else "."
+        cells = [as_text(cell).replace(".", mark) if type(cell) is float else as_text(cell) for cell in cells]
+    return pa.array(cells, pa.large_string())
 
 
 def _is_fraction(cell: Any) -> bool:
     return isinstance(cell, float) and not cell.is_integer()
-
-
-def _text(cell: Any, decimal: str | None = None) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", "," if decimal == "comma" else ".")
-    return str(cell)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from functools import partial
 
-from ilsbench.scripts.bench import explaining, fitting, floor, growth, harness
+from ilsbench.scripts.bench import explaining, fitting, floor, growth, harness, reading
 from ilsbench.scripts.bench.timing import Line
 from ilsbench.scripts.sweep.provenance import hardware
 
@@ -27,6 +27,7 @@ def main() -> None:
         "sweep": partial(harness.sweep, overrides=args.set),
         "help": harness.help_text,
         "explorer": harness.explorer,
+        "reading": reading.reading,
         "growth": growth.growth,
     }
     if not set(args.parts) <= set(parts):

@@ -41,7 +41,21 @@ def read(tmp_path):
         (["USD", "EUR"], ["USD", "EUR"]),
         (["2020-10", "11/2021"], pd.to_datetime(["2020-10-01", "2021-11-01"])),
         (["October 2020", "12OCT2020"], pd.to_datetime(["2020-10-01", "2020-10-12"])),
-        (["2019-20", "2020-21"], ["2019-20", "2020-21"]),
+        *(
+            (seasons, seasons)
+            for seasons in (
+                ["2019-20", "2020-21"],
+                ["2009-10", "2010-11", "2011-12"],
+                ["2009/10", "2010/11"],
+                ["1999-00", "2000-01"],
+                ["2009-2010", "2010/2011"],
+                ["2009–10", "09/10"],
+                ["2009-10", "2010-11", "n/a"],
+            )
+        ),
+        (["2009-10", "2009-11"], pd.to_datetime(["2009-10-01", "2009-11-01"])),
+        (["1250.00-", "3.00"], [-1250, 3]),
+        (["1250-", "3"], [-1250, 3]),
         (["\ufeffown\u200b", "rent"], ["own", "rent"]),
         (["1E3", "１２"], [1000, 12]),
         (["00123", "45"], ["00123", "45"]),
@@ -73,6 +87,7 @@ def test_values(read, texts, values):
     ("texts", "separator", "flag", "readings"),
     [
         (["1,234", "5"], ",", "decimal", {"point": 1234, "comma": 1.234}),
+        (["1.234", "0"], ";", "decimal", {"point": 1.234, "comma": 1234}),
         (["1.234", "5"], ";", "decimal", {"point": 1.234, "comma": 1234}),
         (
             ["01/02/2024", "03/04/2024"],
@@ -87,6 +102,22 @@ def test_an_ambiguous_value_names_the_flag_that_settles_it(read, texts, separato
         read({"x": texts * 2}, separator)
     for choice, value in readings.items():
         assert read({"x": texts * 2}, separator, **{flag: choice}).features["x"][0] == value
+
+
+def test_many_seasons_are_levels_though_most_could_be_months(read):
+    seasons = [f"{year}-{(year + 1) % 100:02d}" for year in range(2000, 2013)] * 3
+    assert read({"x": seasons}).features["x"].tolist() == seasons
+    assert read({"x": seasons[:12]}, date=["x"]).features["x"][0] == pd.Timestamp("2000-01-01")
+
+
+@pytest.mark.parametrize("name", ["x", "y"])
+@pytest.mark.parametrize("grades", [["1", "1-", "2", "2-"], ["1", "1−", "10", "12-"]])
+def test_grades_with_a_minus_are_ambiguous(read, name, grades):
+    with pytest.raises(ValueError, match=f"'{name}', row 2 .*--category '{name}' or --number"):
+        read({name: grades * 2})
+    for flag, expected in {"category": grades[1], "number": -1}.items():
+        table = read({name: grades * 2}, **{flag: [name]})
+        assert table.features.assign(y=table.target)[name][1] == expected
 
 
 def test_another_column_settles_an_ambiguous_one(read):
@@ -216,6 +247,8 @@ def test_doubtful_levels_and_classes_are_noted(read):
         ("t.csv", b"x,y\n1,a\n2,b,\n4,a\n", "Line 3 has too many fields"),
         ("t.csv", b'x,y\n"1\n1",a\n2\n4,a\n', "Line 4 has too few fields"),
         ("t.csv", b'x,y\n1,a\n"2,b\n4,a\n', "Line 3 has a quote"),
+        ("t.csv", b'x,y\n1,a\n2,"b\n4,a\n', "Line 3 has a quote"),
+        ("t.csv", b'x,y\r1,"a\r2,b\r4,"a"\r', "Line 2 has a quote"),
         ("t.csv", b"x,y\n\x81\x8d,a\n", "--encoding"),
         ("t.xlsx", b"x,y\n1,a\n", "not a workbook"),
         ("t.parquet", b"PAR1 cut short", "not Parquet"),

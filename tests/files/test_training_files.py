@@ -4,6 +4,8 @@ from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from openpyxl import Workbook
 from pandas.testing import assert_frame_equal, assert_series_equal
@@ -60,6 +62,8 @@ SPELLINGS = {
     "empty rows": lambda frame: csv(frame).replace("\n", "\n\n  \n,,\n", 5) + ",,,,,,,\n,,,,,,,",
     "empty last column": lambda frame: csv(frame).replace("\n", ",\n"),
     "stray spaces": lambda frame: csv(frame, sep=";").replace(";", " ; ").replace("\n", "\u00a0\n"),
+    "spaces around quotes": lambda frame: csv(frame).replace(',"', ',  "').replace('",', '" ,'),
+    "a column twice": lambda frame: csv(frame[["id", "age", *frame.columns[1:]]]),
     "decomposed accents": lambda frame: csv(frame).replace("é", "e\u0301", 3),
     "upper-case booleans": lambda frame: csv(frame).replace("True", "TRUE").replace("False", "false"),
     **{
@@ -132,6 +136,20 @@ def test_parquet_and_xlsx_read_as_csv_does(tmp_path):
     loans().to_excel(tmp_path / "loans.XLSX", engine="openpyxl", index=False, startrow=2, startcol=1)
     assert_reads_as(tmp_path / "loans.parquet", loans())
     assert_reads_as(tmp_path / "loans.XLSX", loans())
+
+
+def test_two_identical_columns_of_one_name_are_one(tmp_path):
+    names = [*loans().columns, "income", "approved"]
+    loans()[names].to_excel(tmp_path / "loans.xlsx", index=False)
+    pq.write_table(pa.table([loans()[name] for name in names], names=names), tmp_path / "loans.parquet")
+    assert_reads_as(tmp_path / "loans.xlsx", loans())
+    assert_reads_as(tmp_path / "loans.parquet", loans())
+
+
+def test_a_quote_inside_a_field_is_text(tmp_path):
+    (tmp_path / "screens.csv").write_text('size,y\n15",a\n"a ""big"", one",b\n15",b\n17",a\n')
+    sizes = read_training_table(tmp_path / "screens.csv", "y").features["size"]
+    assert sizes.tolist() == ['15"', 'a "big", one', '15"', '17"']
 
 
 def test_parquet_keeps_its_types(tmp_path):

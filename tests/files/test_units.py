@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
 from ils._tabular.encoding import TableEncoder
 from ilsbench.datasets.files import Unit, read_rows, read_training_table
@@ -32,6 +33,29 @@ def test_units(tmp_path, texts, unit):
     table = read_training_table(path, "y")
     assert table.units == ({"x": unit} if unit else {})
     assert read_rows(path, TableEncoder().fit(table.features).columns_).units == table.units
+
+
+def test_the_number_formats_of_a_workbook(tmp_path):
+    units = {
+        "0%": Unit("", "%", 0, False, 100),
+        "0.0%": Unit("", "%", 1, False, 100),
+        '0" %"': Unit("", " %"),
+        '"$"#,##0.00_);[Red]("$"#,##0.00)': Unit("$", "", 2, True),
+        '_("$"* #,##0_);_("$"* \\(#,##0\\)': Unit("$", "", 0, True),
+        "#,##0.00\\ [$€-407]": Unit("", " €", 2, True),
+        "#,##0,": None,
+        "0.00E+00": None,
+        "General": None,
+    }
+    book = Workbook()
+    book.active.append([*map(str, range(len(units))), "y"])
+    for row in range(2, 6):
+        for column, code in enumerate(units, 1):
+            book.active.cell(row, column, row / 8).number_format = code
+        book.active.cell(row, len(units) + 1, row % 2)
+    book.save(tmp_path / "t.xlsx")
+    found = read_training_table(tmp_path / "t.xlsx", "y").units
+    assert {code: found.get(str(at)) for at, code in enumerate(units)} == units
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
