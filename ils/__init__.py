@@ -8,7 +8,19 @@ lazy from ils.classifier import ILSClassifier
 lazy from ils.counterfactuals.answers import Answers
 lazy from ils.explainer import Explainer
 lazy from ils.explorer.launch import explore
+lazy from ils.robustness import refits
 lazy from ils.space import ILS
 lazy from ils.storage import load
 
-__all__ = ["ILS", "KNN", "Answers", "Explainer", "ILSClassifier", "explore", "load", "plots", "storage"]
+__all__ = [
+    "ILS",
+    "KNN",
+    "Answers",
+    "Explainer",
+    "ILSClassifier",
+    "explore",
+    "load",
+    "plots",
+    "refits",
+    "storage",
+]

@@ -29,7 +29,7 @@ from ils._tabular.encoding import Groups, Ignore, TableEncoder
 from ils._tabular.frames import as_frame
 from ils._tabular.labels import read_labels
 from ils.counterfactuals.engine import Engine, delegate
-from ils.counterfactuals.prototypes import Prototypes, look_at
+from ils.counterfactuals.prototypes import Prototypes, survey
 from ils.space import ILS
 
 
@@ -47,6 +47,7 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     one_hot_groups : names a group of 0/1 columns that stand for one category.
     space : a linear transformer to fit in place of `ILS`, with `n_components`, `components_` and `mean_`.
     clusters : how many centroids of each class Algorithm 4 may aim at.
+    categorical : columns that are categories, though they hold numbers.
     ignore : columns to leave out; "auto" finds identifiers and free text among the text columns.
 
     Attributes
@@ -73,6 +74,7 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         scaling: str = "range",
         one_hot_groups: Groups | None = None,
         ignore: Ignore = "auto",
+        categorical: Any = None,
         space: Any = None,
         clusters: int = CLUSTERS,
         device: str = "cpu",
@@ -85,6 +87,7 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         self.scaling = scaling
         self.one_hot_groups = one_hot_groups
         self.ignore = ignore
+        self.categorical = categorical
         self.space = space
         self.clusters = clusters
         self.device = device
@@ -93,7 +96,7 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     def fit(self, X: Any, y: Any) -> Self:
         frame = as_frame(X)
         classes, labels = read_labels(y, len(frame))
-        encoder = TableEncoder(self.scaling, self.one_hot_groups, self.ignore).fit(frame)
+        encoder = TableEncoder(self.scaling, self.one_hot_groups, self.ignore, self.categorical).fit(frame)
         codes = encoder.codes(frame)
         space = ILS(sigma=self.sigma, device=self.device, random_state=self.random_state)
         self._choose(space, encoder, codes, labels)
@@ -124,19 +127,24 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         self.encoder_, self.space_, self.classes_ = encoder, space, classes
         self.latent_, self.labels_ = latent, labels
         if isinstance(rows, np.ndarray):
-            asked, predicted, kept = look_at(Model(self.classifier_), latent)
-            rows = Prototypes(rows[asked[kept]], predicted[kept])
+            codes = rows
+            asked = survey(Model(self.classifier_), latent, lambda at: encoder.is_ordinary(codes[at]))
+            rows = asked.prototypes(lambda at: codes[at])
         projection = Projection(encoder, space)
         self._model = model = LatentModel(
             self.classifier_, projection, latent, labels, rows.codes, self.clusters
         )
-        self.engine_ = Engine(model, classes, encoder, rows, model, self.input_names_, "ILSClassifier")
+        self.engine_ = Engine(
+            model, classes, encoder, rows, model, rows.codes, self.input_names_, "ILSClassifier"
+        )
         self.n_features_in_ = len(self.input_names_)
         self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in self.input_names_):
             self.feature_names_in_ = np.array(self.input_names_, dtype=object)
 
     explain = delegate(Engine.explain)
+    responsiveness = delegate(Engine.responsiveness)
+    describe = delegate(Engine.describe)
     grid = delegate(Engine.grid)
     predict = delegate(Engine.predict)
     predict_proba = available_if(

@@ -1,9 +1,9 @@
 """Counterfactuals for a model that is not ours."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,18 +12,17 @@ from sklearn.base import BaseEstimator
 from ils._latent.projection import Projection
 from ils._latent.regions import Regions
 from ils._models import AdaptedModel, adapt
-from ils._tabular import inference
 from ils._tabular.columns import kind_of
-from ils._tabular.encoding import Groups, TableEncoder
+from ils._tabular.encoding import Groups, TableEncoder, named_columns
 from ils._tabular.frames import as_frame, refuse_empty
-from ils._tabular.limits import MAX_LEVELS
+from ils._tabular.text import holds_measurements, is_identifier, is_text
 from ils.counterfactuals.engine import Engine, delegate
-from ils.counterfactuals.prototypes import FIRST_LOOK, Prototypes, look_at
+from ils.counterfactuals.prototypes import PER_CLASS, SAMPLE_ROWS, survey
 from ils.space import ILS
 
 _COMPONENTS = 16
 _LABEL_WEIGHT = 2.0
-_COMMON_LEVELS = 256
+_SAMPLE_CELLS = 1 << 25
 
 
 class Explainer(BaseEstimator):
@@ -48,31 +47,59 @@ class Explainer(BaseEstimator):
     [True, True, True]
     """
 
-    def __init__(self, model: Any, one_hot_groups: Groups | None = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        one_hot_groups: Groups | None = None,
+        *,
+        categorical: Sequence[Hashable] | None = None,
+        task: Literal["classification", "regression"] | None = None,
+    ) -> None:
         self.model = model
         self.one_hot_groups = one_hot_groups
+        self.categorical = categorical
+        self.task = task
 
     def fit(self, X: Any, y: Any = None) -> Self:
         table = as_frame(X)
         refuse_empty(table)
-        box = adapt(self.model, table, given=X)
-        if box.is_regressor:
-            raise ValueError("The model must be a classifier, and this is a regressor.")
-        frame = table[box.columns]
-        asked, predicted, is_prototype = look_at(box, frame)
-        narrowed, unused = _narrow_text(frame, frame.iloc[asked[is_prototype]], box)
-        encoder = TableEncoder(one_hot_groups=self.one_hot_groups, ignore=unused).fit(narrowed)
-        kept = is_prototype | (np.arange(len(asked)) < FIRST_LOOK)
-        codes, predicted = encoder.codes(frame.iloc[asked[kept]]), predicted[kept]
-        prototypes = Prototypes(codes[is_prototype[kept]], predicted[is_prototype[kept]])
-        self._guide = SampleGuide(encoder, codes, predicted, len(box.classes))
-        self.engine_ = Engine(
-            box, box.classes, encoder, prototypes, self._guide, table.columns.tolist(), "Explainer"
+        model = adapt(self.model, table, given=X, task=self.task)
+        frame = table[model.columns]
+        encoder = self._infer_schema(table, model)
+
+        def codes(positions: np.ndarray) -> np.ndarray:
+            return encoder.codes(frame.iloc[positions])
+
+        asked = survey(model, frame, lambda positions: encoder.is_ordinary(codes(positions)))
+        prototypes = asked.prototypes(codes)
+        size = max(PER_CLASS, min(SAMPLE_ROWS, _SAMPLE_CELLS // encoder.n_features_))
+        kept = asked.is_prototype | (np.arange(len(asked.positions)) < size)
+        classes = len(model.classes) or len(asked.edges) + 1
+        self._guide = guide = SampleGuide(
+            encoder, codes(asked.positions[kept]), asked.predicted[kept], classes
         )
-        self.encoder_, self.classes_ = encoder, box.classes
+        names = table.columns.tolist()
+        self.engine_ = Engine(
+            model, model.classes, encoder, prototypes, guide, guide.codes, names, "Explainer"
+        )
+        self.encoder_, self.classes_ = encoder, model.classes
         return self
 
+    def _infer_schema(self, table: pd.DataFrame, model: AdaptedModel) -> TableEncoder:
+        named = [
+            name for name in named_columns("categorical", self.categorical, table) if name in model.columns
+        ]
+        found = [name for name in model.categorical if name not in named and not _holds_levels(table[name])]
+        # A model may encode an identifier as a category, but no answer may copy one.
+        identifiers = [name for name in found if is_identifier(table[name]) or is_text(table[name])]
+        categorical = named + [name for name in found if name not in identifiers]
+        encoder = TableEncoder(one_hot_groups=self.one_hot_groups, categorical=categorical, lenient=True)
+        encoder.fit(table[model.columns].drop(columns=identifiers)).ignored_ += identifiers
+        return encoder
+
     explain = delegate(Engine.explain)
+    responsiveness = delegate(Engine.responsiveness)
+    describe = delegate(Engine.describe)
     grid = delegate(Engine.grid)
     predict = delegate(Engine.predict)
     predict_proba = delegate(Engine.predict_proba)
@@ -110,24 +137,6 @@ class SampleGuide:
         return self.regions
 
 
-def _narrow_text(
-    frame: pd.DataFrame, prototypes: pd.DataFrame, box: AdaptedModel
-) -> tuple[pd.DataFrame, list[Hashable]]:
-    """The table to survey, and its identifiers and free text that make no difference to the model.
-
-    Of such a column that does, the search gets the commonest levels, and the prototypes'.
-    """
-    narrowed, unused = frame.copy(deep=False), []
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind in "iufb" or kind_of(values := frame[name]) != "category":
-            continue
-        if not inference.is_text(values) and values.nunique() <= MAX_LEVELS:
-            continue
-        swapped = prototypes.copy()
-        swapped[name] = prototypes[name].array.take(np.roll(np.arange(len(prototypes)), 1))
-        if np.array_equal(box.evidence(swapped), box.evidence(prototypes)):
-            unused.append(name)
-        else:
-            common = values.value_counts().index[:_COMMON_LEVELS]
-            narrowed[name] = values.where(values.isin(common) | values.isin(prototypes[name]), common[0])
-    return narrowed, unused
+def _holds_levels(values: pd.Series) -> bool:
+    """Whether a column would be taken for a category anyway."""
+    return kind_of(values) in ("category", "ordinal") and not holds_measurements(values)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ils._tabular.description import show
 from ils._utils.arrays import differs
-from ils.counterfactuals.answers import Answers, show
+from ils.counterfactuals.answers import Answers
 lazy from ils.classifier import ILSClassifier
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.

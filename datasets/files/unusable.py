@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ils._tabular import inference
 from ils._tabular.columns import kind_of
+from ils._tabular.text import is_text
 from ilsbench.datasets.files.header import UNNAMED
 from ilsbench.datasets.files.numbers import are_whole
 from ilsbench.datasets.files.texts import Texts
@@ -52,9 +52,7 @@ def _is_mostly_distinct(name: str, present: pd.Series) -> bool:
     distinct = present.nunique()
     if _ID_NAME.search(name) and distinct > min(50, max(2, len(present) / 2)):
         return True
-    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * len(present)) or (
-        distinct > 50 and inference.is_text(present)
-    )
+    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * len(present)) or (distinct > 50 and is_text(present))
 
 
 def _is_serial(name: str, numbers: np.ndarray) -> bool:

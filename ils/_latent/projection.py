@@ -44,4 +44,4 @@ class Projection:
         feature, amount = self.encoder.activations(np.arange(states.shape[1]), states)
         current = np.take_along_axis(slopes, feature, axis=1) * amount
         feature, amount = self.encoder.activations(column, value)
-        return slopes[:, feature] * amount - current[:, column]
+        return np.take_along_axis(slopes, np.atleast_2d(feature), axis=1) * amount - current[:, column]

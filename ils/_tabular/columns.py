@@ -3,7 +3,7 @@
 A code is a float: a number itself, a date or duration in seconds, or a level's position.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -14,6 +14,9 @@ from pandas.api import types
 
 Kind = Literal["number", "date", "duration", "category", "ordinal"]
 UNSEEN = -1.0
+DROPPED = "the dropped level"
+EXACT = 2**53  # a code holds every whole number below this
+_NO_NUMBER = ("", "-", "?", "na", "n/a", "nan", "none", "null")
 _EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
 
 
@@ -33,6 +36,25 @@ class Column:
     is_single: bool = False  # training had it in float32
     timezone: str | None = None
     first_feature: int = 0
+    is_discrete: bool = False  # a number or date that takes only the values in `seen`
+    seen: Sequence[float] = ()  # sorted distinct codes: all if it is discrete, else the lowest and highest
+    special: Sequence[float] = ()  # codes that are no quantities, such as -9 for "no record"
+    months: int = 0  # dates lie this many months apart; negative if they count from the month's end
+    is_mostly_missing: bool = False  # missing is its commonest level, and so means "not applicable"
+
+    @property
+    def missing_is_level(self) -> bool:
+        """Whether an answer may move to the missing code, which in a group stands for its dropped level."""
+        return self.is_mostly_missing or (self.is_group and self.has_missing)
+
+    def usual(self, special: Sequence[float] | np.ndarray) -> np.ndarray:
+        """`seen` without `special`, so that its first and last code are the column's range."""
+        usual = self._seen[~np.isin(self._seen, special)] if len(special) else self._seen
+        return usual if len(usual) else self._seen
+
+    @cached_property
+    def _seen(self) -> np.ndarray:
+        return np.array(self.seen if len(self.seen) else (self.low, self.high), dtype=float)
 
     @property
     def has_levels(self) -> bool:
@@ -66,7 +88,7 @@ class Column:
         """The user's values for `codes`, as a NumPy or pandas array."""
         codes = np.asarray(codes, dtype=float)
         if self.has_levels:
-            levels = np.fromiter([*self.levels, np.nan], dtype=object)
+            levels = np.fromiter([*self.levels, DROPPED if self.is_group else np.nan], dtype=object)
             return levels[np.nan_to_num(codes, nan=UNSEEN).round().astype(int)]
         if self.kind == "number":
             return codes
@@ -91,7 +113,7 @@ def _spelling(level: Any) -> tuple[str]:
         number = float(text)
     except ValueError:
         return (text,)
-    return (repr(number) if abs(number) < 2**53 else text,)
+    return (repr(number) if abs(number) < EXACT else text,)
 
 
 def factorize(values: pd.Series, name: Hashable) -> tuple[np.ndarray, list[Any]]:
@@ -124,7 +146,7 @@ def read_quantities(values: pd.Series, kind: Kind, name: Hashable, timezone: str
         if kind == "number":
             if values.dtype.kind in "mM":
                 raise TypeError("it holds dates")
-            return pd.to_numeric(values).to_numpy(dtype=float, na_value=np.nan)
+            return parse_numbers(values)
         if values.isna().all():
             return np.full(len(values), np.nan)
         if types.is_numeric_dtype(values):
@@ -141,8 +163,14 @@ def read_quantities(values: pd.Series, kind: Kind, name: Hashable, timezone: str
         raise ValueError(f"Column {name!r} must hold {kind}s: {cause}") from None
 
 
+def parse_numbers(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind == "O":
+        values = values.astype(object).mask(values.astype(str).str.strip().str.lower().isin(_NO_NUMBER))
+    return pd.to_numeric(values).to_numpy(dtype=float, na_value=np.nan)
+
+
 def read_group(block: pd.DataFrame, name: Hashable) -> np.ndarray:
-    """Codes of a one-hot group. A row with none of them set counts as missing."""
+    """Codes of a one-hot group. A row with none of them set has the dropped level, whose code is NaN."""
     flags = block.to_numpy(dtype=float, na_value=0.0)
     broken = ((flags != 0) & (flags != 1)).any(axis=1) | (flags.sum(axis=1) > 1)
     if broken.any():

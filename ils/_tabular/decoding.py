@@ -1,7 +1,7 @@
 """Builds frames from a user's rows with some cells changed, keeping their dtypes."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from typing import Any, Protocol
 
@@ -66,11 +66,13 @@ class Editor:
         return create_dataframe_from_blocks(blocks, index=pd.RangeIndex(len(source)), columns=self._names)
 
 
-def widened(rows: pd.DataFrame, encoder: Schema) -> pd.DataFrame:
-    """`rows`, with floats for integers where training had fractions, as in a row that was typed by hand."""
-    if encoder.scaling == "shared":  # its columns share one step, which says nothing about any one of them
-        return rows
-    fractional = {column.name for column in encoder.columns_ if column.kind == "number" and column.step < 1}
+def widened(rows: pd.DataFrame, encoder: Schema, fractional: Iterable[Hashable] = ()) -> pd.DataFrame:
+    """`rows`, with floats for integers in `fractional` and where training had fractions."""
+    fractional = set(fractional)
+    if encoder.scaling != "shared":  # its columns share one step, which says nothing about any one of them
+        fractional |= {
+            column.name for column in encoder.columns_ if column.kind == "number" and column.step < 1
+        }
     floats = {
         name: float if isinstance(dtype, np.dtype) else "Float64"
         for name, dtype in rows.dtypes.items()

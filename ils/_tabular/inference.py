@@ -1,27 +1,23 @@
-"""Learns each column's kind, range, precision and levels from the training rows."""
+"""Schema inference: learns each column's kind, range, precision and levels from the training rows."""
 
 import datetime
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ils._tabular import possible
 from ils._tabular.columns import Column, Kind, factorize, read_group, read_quantities
 from ils._tabular.limits import MAX_LEVELS
+from ils._utils.chunks import chunks
 
 _SAMPLE_CELLS = 2_000_000
-_TIME_STEPS = (86_400.0, 60.0, 1.0)
-_FEW_LEVELS = 50
+_TIME_STEPS = (604_800.0, 86_400.0, 3600.0, 60.0, 1.0)
 
 
-def is_text(values: pd.Series) -> bool:
-    """Whether an unordered column is an identifier or free text: many values, mostly distinct."""
-    positions, distinct = factorize(values, values.name)
-    return len(distinct) > max(_FEW_LEVELS, np.count_nonzero(positions >= 0) / 2)
-
-
-def survey_levels(values: pd.Series, kind: Kind) -> Column:
+def infer_levels(values: pd.Series, kind: Kind) -> Column:
     positions, levels = factorize(values, values.name)
     if len(levels) > MAX_LEVELS:
         raise ValueError(
@@ -36,33 +32,35 @@ def survey_levels(values: pd.Series, kind: Kind) -> Column:
     else:
         levels.sort(key=_level_order)
         median = (len(levels) - 1) / 2
-    has_missing = bool((positions < 0).any())
-    return Column(
-        values.name, kind, 0.0, max(len(levels) - 1.0, 0.0), 1.0, median, has_missing, tuple(levels)
-    )
+    missing, *counts = np.bincount(positions + 1).tolist()
+    facts = 0.0, max(len(levels) - 1.0, 0.0), 1.0, median, missing > 0, tuple(levels)
+    return Column(values.name, kind, *facts, is_mostly_missing=possible.is_commonest(missing, counts))
 
 
-def survey_group(frame: pd.DataFrame, name: Hashable, members: Sequence[Hashable]) -> Column:
+def infer_group(frame: pd.DataFrame, name: Hashable, members: Sequence[Hashable]) -> Column:
     has_missing = bool(np.isnan(read_group(frame[list(members)], name)).any())
     last = len(members) - 1.0
     return Column(name, "category", 0.0, last, 1.0, last / 2, has_missing, tuple(members), is_group=True)
 
 
-def survey_times(values: pd.Series, kind: Kind) -> Column:
+def infer_times(values: pd.Series, kind: Kind) -> Column:
     present = values.dropna()
     timezone = _zone_name(present.iloc[0]) if len(present) else None
     seconds = read_quantities(present, kind, values.name, timezone) if len(present) else np.zeros(1)
-    step = next((step for step in _TIME_STEPS if not (seconds % step).any()), 1e-3)
+    distinct, counts = np.unique(seconds, return_counts=True)
     low, median, high = np.quantile(seconds, [0, 0.5, 1]).tolist()
-    return Column(values.name, kind, low, high, step, median, len(present) < len(values), timezone=timezone)
+    step = next((step for step in _TIME_STEPS if not ((distinct - low) % step).any()), 1e-3)
+    facts = _seen(distinct, counts)
+    facts["months"] = possible.calendar_months(distinct) if kind == "date" else 0
+    has_missing = len(present) < len(values)
+    return Column(values.name, kind, low, high, step, median, has_missing, timezone=timezone, **facts)
 
 
-def survey_numbers(names: Sequence[Hashable], numbers: np.ndarray, singles: Sequence[bool]) -> list[Column]:
+def infer_numbers(names: Sequence[Hashable], numbers: np.ndarray, singles: Sequence[bool]) -> list[Column]:
     """All number columns at once, since a table may have thousands."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     has_missing = np.isnan(numbers.min(axis=0))
     low, high = np.where(np.isnan(low), 0.0, low), np.where(np.isnan(high), 0.0, high)
-    refuse_infinities(names, np.array([low, high]))
 
     sample = np.sort(numbers[:: max(1, min(numbers.size // _SAMPLE_CELLS, len(numbers) // 500))].T)
     last = np.maximum(np.count_nonzero(~np.isnan(sample), axis=1) - 1, 0)
@@ -74,9 +72,41 @@ def survey_numbers(names: Sequence[Hashable], numbers: np.ndarray, singles: Sequ
     step = 1 / 10.0 ** _decimals(np.column_stack([sample, low, high]), spread)
     facts = zip(*(fact.tolist() for fact in (low, high, step, median, has_missing)), strict=True)
     return [
-        Column(name, "number", low, high, step, median, has_missing, is_single=single)
-        for name, single, (low, high, step, median, has_missing) in zip(names, singles, facts, strict=True)
+        Column(name, "number", *own, **_possible_numbers(cells, single))
+        for name, single, own, cells in zip(names, singles, facts, _each_column(numbers), strict=True)
     ]
+
+
+def infer_huge(values: pd.Series, column: Column) -> Column:
+    """A column of integers that a code would round. If it is discrete, its values are levels, and exact."""
+    if pd.api.types.infer_dtype(values) != "integer":
+        return column
+    if possible.is_discrete(values.value_counts().to_numpy()):
+        return infer_levels(values.astype(pd.CategoricalDtype(ordered=True)), "ordinal")
+    inward = np.nextafter([column.low, column.high], column.median)
+    return replace(column, is_discrete=False, seen=tuple(inward.tolist()))
+
+
+def _each_column(numbers: np.ndarray) -> Iterator[np.ndarray]:
+    # Reading one column of a wide table would touch a cache line for each cell.
+    for part in chunks(numbers.shape[1], len(numbers), 1 << 22):
+        yield from np.ascontiguousarray(numbers[:, part].T)
+
+
+def _possible_numbers(cells: np.ndarray, is_single: bool) -> dict[str, Any]:
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    facts = _seen(values, counts) | {
+        "special": possible.special_codes(values, counts),
+        "is_single": is_single,
+    }
+    if is_single:  # the decimals that were meant, which a row of float64 has too
+        facts["seen"] = tuple(np.array(facts["seen"], np.float32).astype(str).astype(float).tolist())
+    return facts
+
+
+def _seen(values: np.ndarray, counts: np.ndarray) -> dict[str, Any]:
+    discrete = possible.is_discrete(counts)
+    return {"is_discrete": discrete, "seen": tuple(possible.kept_values(values, discrete).tolist())}
 
 
 def refuse_infinities(names: Sequence[Hashable], numbers: np.ndarray) -> None:

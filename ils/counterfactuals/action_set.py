@@ -1,99 +1,227 @@
-"""Which changes are allowed, and what they cost."""
+"""The rules, compiled for the rows to explain: which changes are allowed, and what they cost."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from ils._tabular.encoding import TableEncoder
 from ils._utils.arrays import differs
 from ils.counterfactuals.candidates import Moves
-from ils.counterfactuals.lattice import EVERY, Lattice
+from ils.counterfactuals.domains import Domains
 from ils.counterfactuals.rules import Rules
+
+_SLACK = 1e-12  # so that a move of exactly 20% is not lost to rounding
 
 
 class ActionSet:
-    """A changed cell lies on the lattice, within the training range and the user's rules."""
+    """The methods take arrays that broadcast: a cell's column, the row's `own` code, and a new code."""
 
-    def __init__(self, encoder: TableEncoder, lattice: Lattice, rules: Rules, seen: np.ndarray) -> None:
-        """`seen` holds the codes of some training rows."""
-        self._seen = seen
-        self.lattice, self.rules = lattice, rules
-        self.has_levels = encoder.gather("has_levels")
-        self.is_ordered = encoder.gather("kind") != "category"
-        self._median = encoder.gather("median")
-        low, high = encoder.gather("low"), encoder.gather("high")
-        self._span = np.where(high > low, high - low, 1.0)
-        # A range that misses the training range offers all of itself, or its only end.
-        misses = (rules.low > high) | (rules.high < low)
-        ends = [
-            np.where(misses & np.isfinite(own), own, np.clip(end, rules.low, rules.high))
-            for end, own in ((low, rules.low), (high, rules.high))
-        ]
-        first = np.minimum(lattice.at_least(EVERY, ends[0]), lattice.at_most(EVERY, rules.high))
-        last = np.maximum(lattice.at_most(EVERY, ends[1]), lattice.at_least(EVERY, rules.low))
-        self.first = np.maximum(first, lattice.at_least(EVERY, np.maximum(rules.low, lattice.least)))
-        self.last = np.minimum(last, lattice.at_most(EVERY, np.minimum(rules.high, lattice.most)))
-        self.last[[column.has_levels and not column.levels for column in encoder.columns_]] = -1
-        for at, levels in rules.levels.items():
-            self.first[at], self.last[at] = levels[0], levels[-1]
-        self.movable = ~rules.frozen & (self.first <= self.last)
+    def __init__(
+        self, rules: Rules, frames: Sequence[pd.DataFrame], sample: np.ndarray, possible: bool
+    ) -> None:
+        """`sample` holds the codes of some training rows. `frames` and `possible` are those of `Domains`."""
+        self.rules, self._sample, columns = rules, sample, rules.columns
+        self.domains = domains = Domains(rules, frames, possible)
+        self.lattice, self.every = domains.lattice, np.arange(len(columns))
+        self.has_levels = np.array([column.has_levels for column in columns])
+        self.is_ordered = np.array([column.kind != "category" for column in columns])
+        self._median = np.array([column.median for column in columns])
+        self.is_derived = np.isin(self.every, list(rules.derived))
+        self._has_values = domains.low <= domains.high
+        self.movable = ~rules.frozen & ~self.is_derived & (self._has_values | domains.may_blank)
+        # The values to try differ from row to row in these columns.
+        self.is_relative = np.isfinite(np.minimum(rules.max_move, rules.max_share)) | (rules.step > 0)
+        self.needs_own = self.is_relative | (rules.direction != 0)
+        self._stepped_lists = np.flatnonzero((rules.step > 0) & domains.is_listed & self.movable)
+        self._holes = {
+            at: codes
+            for at, codes in domains.special.items()
+            if ((codes >= domains.low[at]) & (codes <= domains.high[at])).any()
+        }
+        self.is_restricted = bool(self.needs_own[self.movable].any() or self._holes)
+        self._moves: dict[tuple[int, int], Moves] = {}
 
     def moves(self, size: int, quantiles: int = 0) -> Moves:
         """Every allowed level; of each other column, `size` evenly spaced values and some quantiles."""
-        numbers = np.flatnonzero(self.movable & ~self.has_levels)
-        points = np.linspace(self.first[numbers], self.last[numbers], size, axis=1).round()
-        if quantiles:  # trees split where the rows are dense, which an even grid may step over
-            seen = np.sort(self.nearest_allowed(self._seen)[:, numbers], axis=0)
-            picked = seen[np.linspace(0, len(seen) - 1, quantiles + 2).round().astype(int)[1:-1]]
-            points = np.sort(np.hstack([points, self.lattice.nearest(numbers, picked).T]), axis=1)
-        line, place = np.nonzero(np.diff(points, prepend=-np.inf))
-        columns, values = [numbers[line]], [self.lattice.value(numbers[line], points[line, place])]
-        for at in np.flatnonzero(self.movable & self.has_levels).tolist():
-            values.append(self.rules.levels.get(at, np.arange(self.last[at] + 1)))
-            columns.append(np.full(len(values[-1]), at))
-        order = np.argsort(np.concatenate(columns), kind="stable")
-        return Moves(np.concatenate(columns)[order], np.concatenate(values)[order])
+        if (size, quantiles) not in self._moves:
+            self._moves[size, quantiles] = self._spread(size, quantiles)
+        return self._moves[size, quantiles]
+
+    def values(self, moves: Moves, rows: np.ndarray) -> np.ndarray:
+        """The moves' values: one line for all `rows`, or a line for each if some column is relative."""
+        relative = np.flatnonzero(~np.isnan(moves.share))
+        if not len(relative):
+            return moves.value
+        columns, place = np.unique(moves.column[relative], return_inverse=True)
+        first, last = (end[:, place] for end in self.points(columns, rows[:, columns]))
+        own = self.anchor(columns, rows[:, columns])[:, place]
+        points = first + np.floor((last - first) * moves.share[relative] + 0.5)
+        values = np.tile(moves.value, (len(rows), 1))
+        values[:, relative] = self.lattice.value(moves.column[relative], points, own)
+        return values
+
+    def limits(self, column: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest new code."""
+        rules, low, high = self.rules, self.domains.low[column], self.domains.high[column]
+        if not self.needs_own.any():
+            return low, high
+        own, reach = self.anchor(column, own), self._reach(column, own)
+        below = np.where(rules.direction[column] > 0, own, own - reach)
+        above = np.where(rules.direction[column] < 0, own, own + reach)
+        return np.fmax(low, below), np.fmin(high, above)
+
+    def points(self, column: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last point of the lattice within the limits."""
+        (low, high), own = self.limits(column, own), self.anchor(column, own)
+        return self.lattice.at_least(column, low, own), self.lattice.at_most(column, high, own)
+
+    def allows(self, column: np.ndarray, own: np.ndarray, value: np.ndarray) -> np.ndarray:
+        """Whether a cell may change to `value`, which lies on the lattice or is missing."""
+        low, high = self.limits(column, own)
+        allowed = (value >= low) & (value <= high)
+        for at, codes in self._holes.items():
+            allowed &= (column != at) | ~np.isin(value, codes)
+        for at in self._stepped_lists:
+            allowed &= (column != at) | ~_is_off_step(value - own, self.rules.step[at])
+        return allowed | (np.isnan(value) & self.domains.may_blank[column] & ~self.needs_own[column])
+
+    def allows_moves(self, moves: Moves, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """As `allows`, for each of `rows` and each move. A value that repeats is allowed once."""
+        allowed = np.ones((len(rows), len(moves)), dtype=bool)
+        for at in np.flatnonzero(
+            self.movable & (self.needs_own | np.isin(self.every, list(self._holes)))
+        ).tolist():
+            span = slice(*moves.column.searchsorted([at, at + 1]))
+            own = np.atleast_2d(values)[:, span]
+            allowed[:, span] = self.allows(np.array(at), rows[:, [at]], own) & (
+                np.diff(own, prepend=np.nan) != 0
+            )
+        return allowed
+
+    def anchor(self, column: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """`own`, or NaN where it is no quantity: missing, an unseen level or a special code."""
+        unknown = np.isinf(own) | (self.has_levels[column] & (own < 0))
+        for at, codes in self.domains.special.items():
+            if not self.has_levels[at]:
+                unknown |= (column == at) & (own[..., None] == codes).any(axis=-1)
+        return np.where(unknown, np.nan, own)
 
     def prepare(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows moved into their ranges, the cells that may change, and those that must but cannot."""
-        forced, unknown = self.breaks_range(codes), self.is_unknown(codes)
+        forced = self.breaks_range(codes) & ~self.is_derived
         # Nothing is above or below an unknown value.
-        free = self.movable & (forced | ~(unknown & (self.rules.direction != 0)))
+        free = self.movable & (forced | ~(np.isnan(self.anchor(self.every, codes)) & self.needs_own))
         if not forced.any():
             return codes, free, forced
-        start = np.where(forced, self.nearest_allowed(codes), codes)
-        allowed = free & (unknown | self.allows(np.arange(codes.shape[1]), codes, start))
-        return start, free, forced & ~allowed
-
-    def allows(self, column: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """Whether a change to a value between `first` and `last` keeps the directions and lists of levels."""
-        allowed = ~((after - before) * self.rules.direction[column] < 0)
-        for at, levels in self.rules.levels.items():
-            allowed &= (column != at) | np.isin(after, levels)
-        return allowed
-
-    def is_unknown(self, codes: np.ndarray) -> np.ndarray:
-        return np.isnan(codes) | (self.has_levels & (codes < 0))
+        start = np.where(forced, self.nearest_allowed(codes, codes), codes)
+        for at in np.intersect1d(self._stepped_lists, np.flatnonzero(forced.any(axis=0))).tolist():
+            options, own = self.rules.values[at], codes[:, [at]]
+            gaps = np.where(
+                self.allows(np.array(at), own, options), np.nan_to_num(np.abs(options - own)), np.inf
+            )
+            start[:, at] = np.where(forced[:, at], options[gaps.argmin(axis=1)], codes[:, at])
+        return start, free, forced & ~(free & self.allows(self.every, codes, start))
 
     def breaks_range(self, codes: np.ndarray) -> np.ndarray:
-        limits = self.rules
-        outside = limits.ranged & ~((codes >= limits.low) & (codes <= limits.high))
-        for at, levels in limits.levels.items():
-            outside[:, at] = ~np.isin(codes[:, at], levels)
+        outside = np.zeros(codes.shape, dtype=bool)
+        for at in np.flatnonzero(self.rules.ranged).tolist():
+            outside[:, at] = self.is_outside(at, codes[:, at])
         return outside
 
-    def nearest_allowed(self, codes: np.ndarray) -> np.ndarray:
-        """Each cell moved to the nearest value that a change may give it; unknown cells to the median."""
-        points = self.lattice.nearest(EVERY, np.where(self.is_unknown(codes), self._median, codes))
-        values = self.lattice.value(EVERY, np.clip(points, self.first, self.last))
-        for at, levels in self.rules.levels.items():
-            falls = self.rules.direction[at] < 0
-            place = np.searchsorted(levels, values[:, at], "right" if falls else "left") - falls
-            values[:, at] = levels.take(place, mode="clip")
-        return values
+    def is_outside(self, at: int, value: np.ndarray) -> np.ndarray:
+        """Whether codes of one column break its `within` or its `values`."""
+        rules = self.rules
+        inside = (value >= rules.low[at]) & (value <= rules.high[at])
+        if at not in rules.values:
+            return ~inside
+        listed = rules.values[at]
+        is_listed = np.isin(value, listed)
+        if self.domains.is_single[at]:
+            is_listed |= np.isin(value, listed.astype(np.float32))
+        return ~np.where(np.isnan(value), np.isnan(listed).any(), inside & is_listed)
 
-    def distance(self, column: np.ndarray | slice, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """The share of the training range that a change covers: 1 for a category or a missing value."""
-        share = np.where(self.is_ordered[column], np.abs(after - before) / self._span[column], 1.0)
-        return np.where(differs(before, after), np.where(np.isnan(share), 1.0, share), 0.0)
+    def breaches(self, at: int, own: np.ndarray, value: np.ndarray) -> dict[str, np.ndarray]:
+        """For each limit that the user set on one column, by its place: which of `value` break it."""
+        rules, column = self.rules, np.array(at)
+        move, changed = value - self.anchor(column, own), differs(own, value)
+        tests = {
+            "direction": lambda: changed & ~(move * rules.direction[at] >= 0),
+            "max_move": lambda: changed & ~(np.abs(move) <= self._reach(column, own)),
+            "step": lambda: changed & _is_off_step(move, rules.step[at]),
+            "special": lambda: changed & np.isin(value, rules.special[at]),
+            "within": lambda: self.is_outside(at, value),
+            "values": lambda: self.is_outside(at, value),
+        }
+        return {rules.places[at, key]: test() for key, test in tests.items() if (at, key) in rules.places}
 
-    def price(self, column: np.ndarray | slice, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        return self.rules.cost[column] * (differs(before, after) + self.distance(column, before, after))
+    def nearest_allowed(self, codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Each cell moved to the nearest value that its row may take; an unknown cell to the median."""
+        known, own = self.anchor(self.every, codes), self.anchor(self.every, rows)
+        points = self.lattice.nearest(self.every, np.where(np.isnan(known), self._median, known), own)
+        values = self.lattice.value(self.every, np.clip(points, *self.points(self.every, rows)), own)
+        for at in self._holes:  # step off a special code, toward the side that has room
+            beside = points[:, at] + np.where(values[:, at] < self.domains.high[at], 1, -1)
+            is_special = np.isin(values[:, at], self._holes[at])
+            values[is_special, at] = self.lattice.value(np.array(at), beside, own[:, at])[is_special]
+        return np.where(self._has_values, values, np.nan)
+
+    def can_store(self, codes: np.ndarray) -> np.ndarray:
+        """Whether a training row's cells are possible as they are, with digits that the lattice lacks."""
+        domains = self.domains
+        is_exact = np.where(
+            domains.is_whole, codes == codes.round(), ~domains.is_single | (codes.astype(np.float32) == codes)
+        )
+        return np.isnan(codes) | (is_exact & ~domains.is_listed & ~self.lattice.relative)
+
+    def distance(self, column: np.ndarray, own: np.ndarray, value: np.ndarray) -> np.ndarray:
+        """The share of the training range that a change covers: 1 for a category or an unknown value."""
+        share = np.abs(value - self.anchor(column, own)) / self.domains.span[column]
+        return np.where(
+            differs(own, value), np.where(self.is_ordered[column] & ~np.isnan(share), share, 1.0), 0.0
+        )
+
+    def _reach(self, column: np.ndarray, own: np.ndarray) -> np.ndarray:
+        share = self.rules.max_share[column]
+        by_share = np.where(np.isfinite(share), np.abs(own) * np.minimum(share, 1e100), np.inf)
+        return np.minimum(self.rules.max_move[column], by_share) * (1 + _SLACK)
+
+    def _spread(self, size: int, quantiles: int) -> Moves:
+        usable, lattice = self.movable & self._has_values, self.lattice
+        first, last = self.points(self.every, np.full(len(self.every), np.nan))
+        numbers = np.flatnonzero(usable & ~self.has_levels & ~self.is_relative)
+        points = np.linspace(first[numbers], last[numbers], size, axis=1).round()
+        if quantiles:  # trees split where the rows are dense, which an even grid may step over
+            sample = self.anchor(numbers, self._sample[:, numbers])
+            sample = np.sort(np.where(np.isnan(sample), self._median[numbers], sample), axis=0)
+            picked = sample[np.linspace(0, len(sample) - 1, quantiles + 2).round().astype(int)[1:-1]]
+            picked = lattice.nearest(numbers, picked).clip(first[numbers], last[numbers])
+            points = np.sort(np.hstack([points, picked.T]), axis=1)
+        line, place = np.nonzero(np.diff(points, prepend=-np.inf))
+        parts = [(numbers[line], points[line, place], np.full(len(line), np.nan))]
+
+        for at in np.flatnonzero(usable & (self.has_levels | self.is_relative)).tolist():
+            count = int(min(last[at] - first[at] + 1, np.inf if self.has_levels[at] else size))
+            if self.is_relative[at]:
+                count = (
+                    max(2, min(count + 1, size, self._most_points(at))) if not self.has_levels[at] else count
+                )
+            share = np.linspace(0, 1, count) if self.is_relative[at] else np.full(count, np.nan)
+            parts.append((np.full(count, at), first[at] + np.arange(count), share))
+        column, point, share = map(np.concatenate, zip(*parts, strict=True))
+        blanks = np.flatnonzero(self.movable & self.domains.may_blank & ~self.needs_own)
+        value, share = (
+            np.append(array, np.full(len(blanks), np.nan)) for array in (lattice.value(column, point), share)
+        )
+        order = np.argsort(column := np.append(column, blanks), kind="stable")
+        return Moves(column[order], value[order], share[order])
+
+    def _most_points(self, at: int) -> int:
+        """A bound on the values that a relative column offers any row."""
+        if self.domains.is_listed[at] or not np.isfinite(self.rules.max_move[at]):
+            return 1 << 30
+        sides = 1 if self.rules.direction[at] else 2
+        return int(sides * self.rules.max_move[at] / self.lattice.step[at]) + 2
+
+
+def _is_off_step(move: np.ndarray, step: float) -> np.ndarray:
+    return np.abs(move / step - np.round(move / step)) > 1e-6

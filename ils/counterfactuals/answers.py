@@ -1,13 +1,15 @@
 """What `explain` returns."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ils._tabular.description import show
 
 _SHOWN_ROWS = 60
 
@@ -35,6 +37,14 @@ class Answers:
     predicted: np.ndarray
     rows: pd.DataFrame
     threshold: float | None = None
+    shortfalls: dict[int, str] = field(default_factory=dict)
+    columns: list[Hashable] = field(default_factory=list)
+    derived: list[Hashable] = field(default_factory=list)
+
+    @property
+    def already(self) -> np.ndarray:
+        """A bool for each row: whether it had the target, within the rules, with no change."""
+        return self.found & ~np.isin(np.arange(len(self)), self.changes["row"])
 
     def __len__(self) -> int:
         return len(self.found)
@@ -73,13 +83,24 @@ class Answers:
 
     def _summary(self, limit: int) -> str:
         more = f"; the first {limit} are shown" if len(self) > limit else ""
-        return f"{self.found.sum():,} of {len(self):,} rows have an answer{more}."
+        if not (already := self.already.sum()):
+            return f"{self.found.sum():,} of {len(self):,} rows have an answer{more}."
+        answered = (
+            f"{self.found.sum() - already:,} of the {len(self) - already:,} that need a change have an answer"
+        )
+        return f"{already:,} of {len(self):,} rows have the target already, and {answered}{more}."
 
     def _parts(self, limit: int) -> list[list[str]]:
-        parts = [[f"Predicted {show(label)}."] for label in self.predicted[:limit]]
+        parts = [
+            [
+                f"Predicted {_outcome(label)}"
+                + (f", but {self.shortfalls[row]}." if row in self.shortfalls else ".")
+            ]
+            for row, label in enumerate(self.predicted[:limit])
+        ]
         edits = self._edits(limit)
         for row, answer, prediction in self._outcomes(limit):
-            goal = show(prediction)
+            goal = _outcome(prediction)
             if self.threshold is not None:
                 goal += f" with a probability of at least {self.threshold:g}"
             changes = [f"{column} from {before} to {after}" for column, before, after in edits[row, answer]]
@@ -90,7 +111,9 @@ class Answers:
         return parts
 
     def _outcomes(self, limit: int) -> Any:
-        return self.outcomes[self.outcomes["row"] < limit].itertuples(index=False)
+        return self.outcomes.loc[self.outcomes["row"] < limit, ["row", "answer", "prediction"]].itertuples(
+            index=False
+        )
 
     def _edits(self, limit: int) -> dict[tuple[int, int], list[tuple[Any, str, str]]]:
         edits = defaultdict(list)
@@ -99,11 +122,6 @@ class Answers:
         return edits
 
 
-def show(value: Any) -> str:
-    """A cell as a person would write it."""
-    if pd.isna(value):
-        return "missing"
-    if isinstance(value, float | np.floating):
-        digits = 12 if abs(float(value)) < 1e6 else 16  # a large offset must not hide the change
-        return str(value).removesuffix(".0") if len(str(value)) < 14 else f"{value:.{digits}g}"
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, date) else str(value)
+def _outcome(prediction: Any) -> str:
+    """A class, or a regressor's value without its noise."""
+    return show(float(f"{prediction:.7g}") if isinstance(prediction, float) else prediction)

@@ -1,7 +1,7 @@
 """Edited rows, in the three forms that a search holds them in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +9,15 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Moves:
-    """Values to try, sorted by column."""
+    """Values to try, sorted by column. A `share` puts one that far from each row's low to its high limit."""
 
     column: np.ndarray
     value: np.ndarray
+    share: np.ndarray
+
+    @property
+    def is_relative(self) -> bool:
+        return not np.isnan(self.share).all()
 
     def __len__(self) -> int:
         return len(self.column)
@@ -55,6 +60,7 @@ class Batch:
     parent: np.ndarray
     column: np.ndarray
     value: np.ndarray
+    derived: dict[int, np.ndarray] = field(default_factory=dict)  # each candidate's code in these columns
 
     @classmethod
     def of(cls, row: np.ndarray, states: np.ndarray) -> Self:
@@ -65,9 +71,18 @@ class Batch:
         return len(self.parent)
 
     def __getitem__(self, which: Any) -> Batch:
-        return Batch(self.row, self.states, self.parent[which], self.column[which], self.value[which])
+        derived = {at: codes[which] for at, codes in self.derived.items()}
+        return Batch(
+            self.row, self.states, self.parent[which], self.column[which], self.value[which], derived
+        )
+
+    def cells(self, at: int) -> np.ndarray:
+        """Each candidate's code in one column that is not derived."""
+        return np.where(self.column == at, self.value, self.states[self.parent, at])
 
     def codes(self) -> np.ndarray:
         codes = self.states[self.parent]
         codes[np.arange(len(self)), self.column] = self.value
+        for at, derived in self.derived.items():
+            codes[:, at] = derived
         return codes

@@ -1,6 +1,7 @@
 """The owner of the search: rows and rules in, confirmed answers out."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from numbers import Integral
@@ -11,43 +12,44 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ils._latent.regions import Guide
-from ils._models import NO_CLASS, Model
-from ils._tabular.decoding import Editor, widened
+from ils._models import AdaptedModel, Model, adapt
+from ils._tabular.description import describe
 from ils._tabular.encoding import TableEncoder, unknown_name
 from ils._tabular.frames import as_named_frame
-from ils._utils.arrays import differs, rank_within
 from ils._utils.chunks import chunks
-from ils.counterfactuals.action_set import ActionSet
 from ils.counterfactuals.answers import Answers
 from ils.counterfactuals.candidates import Candidates
-from ils.counterfactuals.lattice import Lattice
+from ils.counterfactuals.confirmation import confirm
 from ils.counterfactuals.oracles import Subject, choose_oracle
-from ils.counterfactuals.problem import Problem
+from ils.counterfactuals.problem import Objective, Problem
 from ils.counterfactuals.prototypes import Prototypes
-from ils.counterfactuals.reporting import list_changes, reason_for
-from ils.counterfactuals.rules import read_rules
-from ils.counterfactuals.search import grids, paper, sparse
+from ils.counterfactuals.reasons import reasons_for
+from ils.counterfactuals.request import Request
+from ils.counterfactuals.responsiveness import responsiveness
+from ils.counterfactuals.rules_reader import read_rules
+from ils.counterfactuals.search import cheapest, grids, paper, sparse
 from ils.counterfactuals.search.diversity import alternatives
-from ils.counterfactuals.target import Target, read_target
-
-_SEARCHES = {"sparse": sparse.search, "paper": paper.search}
+from ils.counterfactuals.search.progress import Stage
+from ils.counterfactuals.target import read_classes, read_range
 
 type Names = Sequence[Hashable] | None
+type RuleBook = Mapping[str, Any] | str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
 class Engine:
     """A row goes one way: frame, codes, action set, search, confirmation, answers.
 
-    `model` predicts positions in `classes`. `names` are the training table's columns, and `owner` is the
-    estimator's name for messages.
+    `model` predicts positions in `classes_`. `sample` holds the codes of some training rows, `names` are the
+    training table's columns, and `owner` is the estimator's name for messages.
     """
 
     model: Model
-    classes: np.ndarray
+    classes_: np.ndarray
     encoder: TableEncoder
     prototypes: Prototypes
     guide: Guide
+    sample: np.ndarray
     names: list[Hashable]
     owner: str
 
@@ -55,16 +57,21 @@ class Engine:
         return as_named_frame(X, self.names, self.owner)
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes[self.model.predict(self.frame(X))]
+        predicted = self.model.predict(self.frame(X))
+        return predicted if self.model.is_regressor else self.classes_[predicted]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.model.predict_proba(self.frame(X))
+
+    def describe(self) -> pd.DataFrame:
+        return describe(self.encoder.columns_, self.names)
 
     def explain(
         self,
         rows: Any,
         target: Any = None,
         *,
+        rules: RuleBook = None,
         immutable: Names = None,
         ranges: Mapping[Hashable, Any] | None = None,
         only_increase: Names = None,
@@ -72,74 +79,127 @@ class Engine:
         costs: Mapping[Hashable, float] | None = None,
         max_changes: int | None = None,
         threshold: float | None = None,
+        robust: Iterable[Any] | None = None,
+        objective: Objective = "fewest",
         n: int = 1,
         search: str = "sparse",
     ) -> Answers:
-        """Find, for each row, the fewest changes that give it the target class."""
-        _check_options(max_changes, n, search)
-        frame = widened(self.frame(rows), self.encoder)
-        codes, everyone = self.encoder.codes(frame), np.arange(len(frame))
-        actions = self._actions(frame, immutable, ranges, only_increase, only_decrease, costs)
-        predicted = self.model.predict(frame) if len(frame) else everyone
-        goal = read_target(target, threshold, self.classes, predicted)
-        oracle = choose_oracle(Subject(self.model, self.encoder, frame, codes))
-        limit = codes.shape[1] if max_changes is None else max_changes
+        stages = _stages(max_changes, n, search, objective)
+        short = dict(immutable=immutable, ranges=ranges, costs=costs)  # noqa: C408
+        short |= {"only_increase": only_increase, "only_decrease": only_decrease}
+        request = self.request(rows, rules, possible=search != "paper", **short)
+        models = [self.model, *self._others(robust, request.frame)]
+        whole, predicted = self._problem(request, models, target, threshold, max_changes, objective)
 
-        found, reasons = [Candidates(everyone[:0], codes[:0])], []
-        for part in chunks(len(frame), max(256, codes.shape[1] * n), 1 << 18):
-            start, free, blocked = actions.prepare(codes[part])
-            shared = oracle, goal, actions, self.guide, self.prototypes, limit
-            problem = Problem(*shared, everyone[part], codes[part], start, free)
-            solved = _solve(problem, ~blocked.any(axis=1), predicted[part], search, n)
-            found.append(Candidates(problem.row[solved.query], solved.codes))
-            lacking = ~np.isin(np.arange(len(problem)), solved.query)
-            reasons += [
-                reason_for(problem, query, blocked[query], self.encoder.columns_, search) if lacks else None
-                for query, lacks in enumerate(lacking.tolist())
-            ]
-        return self._confirm(frame, codes, Candidates.joined(found), goal, predicted, reasons)
+        found, floors = [whole.starts(whole.row[:0])], np.zeros(len(whole))
+        for part in chunks(len(whole), max(256, whole.start.shape[1] * n), 1 << 18):
+            solved, floors[part] = _solve(whole[part], request.blocked[part], predicted[part], stages, n)
+            found.append(Candidates(whole.row[part][solved.query], solved.codes))
+        answers = Candidates.joined(found)
+        reasons = dict(
+            self._reasons(request, whole, np.setdiff1d(whole.row, answers.query), predicted, search)
+        )
+        return confirm(request, whole, models, self.classes_, answers, predicted, floors, reasons)
+
+    def responsiveness(
+        self,
+        rows: Any,
+        target: Any = None,
+        *,
+        rules: RuleBook = None,
+        threshold: float | None = None,
+        robust: Iterable[Any] | None = None,
+        **constraints: Any,
+    ) -> pd.DataFrame:
+        request = self.request(rows, rules, **constraints)
+        models = [self.model, *self._others(robust, request.frame)]
+        shares = responsiveness(self._problem(request, models, target, threshold)[0], request.blocked)
+        names = pd.Index([column.name for column in self.encoder.columns_], tupleize_cols=False)
+        return pd.DataFrame(shares, request.frame.index, names)
 
     def grid(self, rows: Any, columns: int = 1, **constraints: Any) -> dict[Hashable, list[Any]]:
-        """The values that `explain` tries exhaustively, for one column or for two."""
-        actions = self._actions(widened(self.frame(rows), self.encoder), **constraints)
+        request = self.request(rows, **constraints)
         if columns not in (1, 2):
             raise ValueError(f"columns must be 1 or 2, not {columns!r}.")
-        moves = grids.single_grid(actions) if columns == 1 else grids.pair_grid(actions)
+        actions = request.actions
+        if (moves := grids.single_grid(actions) if columns == 1 else grids.pair_grid(actions)) is None:
+            return {}
+        values = np.atleast_2d(actions.values(moves, request.codes))
         return {
-            column.name: column.values(moves.value[moves.column == at]).tolist()
+            column.name: column.values(np.unique(values[:, moves.column == at])).tolist()
             for at, column in enumerate(self.encoder.columns_)
-            if moves is not None and actions.movable[at]
+            if actions.movable[at]
         }
 
-    def _actions(self, frame: pd.DataFrame, *constraints: Any, **named: Any) -> ActionSet:
-        rules = read_rules(self.encoder.columns_, frame.columns.tolist(), *constraints, **named)
-        return ActionSet(self.encoder, Lattice(self.encoder, frame), rules, self.prototypes.codes)
+    def request(
+        self, rows: Any, rules: RuleBook = None, possible: bool = True, **constraints: Any
+    ) -> Request:
+        """The rows as codes, and the rules compiled for them."""
+        frame = self.frame(rows)
+        read = read_rules(self.encoder.columns_, frame, self.names, rules, **constraints)
+        return Request(frame, self.model, self.encoder, read, self.sample, self.prototypes.codes, possible)
 
-    def _confirm(
+    def _others(self, robust: Iterable[Any] | None, frame: pd.DataFrame) -> list[Model]:
+        if robust is None:
+            return []
+        if not isinstance(robust, list | tuple) or not robust:
+            raise ValueError(f"robust must be a list of fitted models, as ils.refits makes, not {robust!r}.")
+        used = frame[[name for name in self.names if name in frame.columns]]
+        first = self.model if isinstance(self.model, AdaptedModel) else adapt(self, used)
+        return [first.like(model) for model in robust]
+
+    def _problem(
         self,
-        frame: pd.DataFrame,
-        codes: np.ndarray,
-        found: Candidates,
-        goal: Target,
-        predicted: np.ndarray,
-        reasons: list[str | None],
-    ) -> Answers:
-        """Build the frame that the user gets, and keep the answers that the model confirms on it."""
-        at, column = np.nonzero(differs(found.codes, codes[found.query]))
-        edited = Editor(frame, self.encoder).frame(found.query, at, column, found.codes[at, column])
-        reached = goal.reached(self.model, edited, found.query) if len(found) else found.query
-        holds = reached != NO_CLASS
-        for row in np.setdiff1d(found.query, found.query[holds]):
-            reasons[row] = "The model, asked again, gave another result for the same row."
-        found, edited, reached = found[holds], edited[holds], reached[holds]
+        request: Request,
+        models: list[Model],
+        target: Any,
+        threshold: Any,
+        max_changes: int | None = None,
+        objective: Objective = "fewest",
+    ) -> tuple[Problem, np.ndarray]:
+        """A query for each row, and the model's prediction for it."""
+        codes, everyone = request.codes, np.arange(len(request.codes))
+        predicted = self.model.predict(request.frame) if len(codes) else everyone
+        if self.model.is_regressor:
+            goal = read_range(target, threshold, self.prototypes.edges, predicted)
+        else:
+            goal = read_classes(target, threshold, self.classes_, predicted)
+        subjects = [
+            Subject(model, self.encoder, request.for_model(model), codes, self.sample) for model in models
+        ]
+        problem = Problem(
+            oracle=choose_oracle(subjects),
+            target=goal,
+            actions=request.actions,
+            relations=request.relations,
+            guide=self.guide,
+            prototypes=self.prototypes,
+            max_changes=codes.shape[1] if max_changes is None else max_changes,
+            objective=objective,
+            row=everyone,
+            original=codes,
+            start=request.start,
+            free=request.free,
+            least=np.zeros(len(codes), dtype=int),
+            taken=np.zeros((len(codes), 0, codes.shape[1]), dtype=bool),
+        )
+        return problem, predicted
 
-        answer = rank_within(found.query)
-        outcomes = pd.DataFrame({"row": found.query, "answer": answer, "prediction": self.classes[reached]})
-        changes = list_changes(self.encoder.columns_, frame, edited, codes, found, answer)
-        has_answer = np.isin(np.arange(len(frame)), found.query)
-        edited.index = frame.index[found.query]
-        labels = self.classes[predicted]
-        return Answers(has_answer, edited, changes, outcomes, reasons, labels, frame, goal.threshold)
+    def _reasons(
+        self, request: Request, whole: Problem, rows: np.ndarray, predicted: np.ndarray, search: str
+    ) -> Iterable[tuple[int, str]]:
+        """To name the rule in a row's way, search once more without the limits."""
+        if not len(rows):
+            return
+        lifted = request.relaxed() if request.actions.rules.has_limits and search != "paper" else None
+        for part in chunks(len(rows), max(256, whole.start.shape[1]), 1 << 18):
+            some, unlimited = rows[part], whole.starts(rows[:0])
+            if lifted is not None:
+                problem = lifted.applied_to(whole)[some]
+                unlimited = _solve(problem, lifted.blocked[some], predicted[some], sparse.QUICK_STAGES, 1)[0]
+            yield from zip(
+                some.tolist(), reasons_for(whole[some], request.blocked[some], unlimited, search), strict=True
+            )
 
 
 def delegate[**P, R](method: Callable[Concatenate[Engine, P], R]) -> Callable[Concatenate[Any, P], R]:
@@ -153,25 +213,32 @@ def delegate[**P, R](method: Callable[Concatenate[Engine, P], R]) -> Callable[Co
     return forward
 
 
-def _solve(problem: Problem, possible: np.ndarray, predicted: np.ndarray, search: str, n: int) -> Candidates:
-    """Answers sorted by query. A start that is a hit is its own answer."""
+def _solve(
+    problem: Problem, blocked: np.ndarray, predicted: np.ndarray, stages: Sequence[Stage], n: int
+) -> tuple[Candidates, np.ndarray]:
+    """Answers sorted by query, and each query's proven floor. A start that is a hit is its own answer."""
     starts = problem.starts(np.arange(len(problem)))
-    forced = problem.counts(starts)
-    possible = possible & (forced <= problem.max_changes)
-    done = problem.target.wanted[problem.row, predicted]
-    unsure = possible & ((forced > 0) | (problem.target.threshold is not None))
+    floors = problem.counts(starts).astype(float)
+    possible = ~blocked.any(axis=1) & (floors <= problem.max_changes)
+    done = problem.target.accepts(predicted, problem.row)
+    unsure = possible & (done | (floors > 0) | (problem.target.threshold is not None))
     done[unsure] = problem.hits(starts[unsure])
     found = starts[possible & done]
     if problem.max_changes and len(query := np.flatnonzero(possible & ~done)):
-        solved = alternatives(problem[query], _SEARCHES[search], n)
+        solved, floors[query] = alternatives(problem[query], stages, n)
         found += Candidates(query[solved.query], solved.codes)
-    return found[np.argsort(found.query, kind="stable")]
+    return found[np.argsort(found.query, kind="stable")], floors
 
 
-def _check_options(max_changes: Any, n: Any, search: Any) -> None:
-    if search not in _SEARCHES:
-        raise unknown_name("search", search, _SEARCHES, "search")
+def _stages(max_changes: Any, n: Any, search: Any, objective: Any) -> Sequence[Stage]:
+    if search not in ("sparse", "paper"):
+        raise unknown_name("search", search, ("sparse", "paper"), "search")
+    if objective not in ("fewest", "cost"):
+        raise unknown_name("objective", objective, ("fewest", "cost"), "objective")
     if not (isinstance(n, Integral) and int(n) >= 1):
         raise ValueError(f"n must be a whole number, 1 or more, not {n!r}.")
     if max_changes is not None and not (isinstance(max_changes, Integral) and int(max_changes) >= 0):
         raise ValueError(f"max_changes must be a whole number, zero or more, not {max_changes!r}.")
+    if search == "paper" and objective == "cost":
+        raise ValueError('Algorithm 4 has no objective, so objective="cost" needs search="sparse".')
+    return paper.STAGES if search == "paper" else cheapest.STAGES if objective == "cost" else sparse.STAGES

@@ -1,60 +1,79 @@
-"""The values that each column can take: whole multiples of the precision seen in training."""
+"""Numbers the values that each column can take, so that a search can spread out over them and bisect."""
 
 import numpy as np
-import pandas as pd
-
-from ils._tabular.decoding import holds_missing
-from ils._tabular.encoding import TableEncoder
-from ils._tabular.frames import plain_dtype
-
-EVERY = slice(None)
 
 
 class Lattice:
-    """Point i of a column is i steps from zero, as the dtype of `rows` stores it."""
+    """Point i of a column is i steps from its origin, or entry i of its table.
 
-    def __init__(self, encoder: TableEncoder, rows: pd.DataFrame) -> None:
-        self.step = encoder.gather("step").astype(float)
-        self.least, self.most = np.full(len(self.step), -np.inf), np.full(len(self.step), np.inf)
-        self._single = np.zeros(len(self.step), dtype=bool)
-        self._takes_missing = self._single.copy()
-        dtypes = dict(zip(rows.columns.tolist(), rows.dtypes.tolist(), strict=True))
-        for at, column in enumerate(encoder.columns_):
-            self._takes_missing[at] = column.is_group or holds_missing(dtypes[column.name])
-            if column.kind != "number":
-                continue
-            dtype = plain_dtype(dtypes[column.name])
-            self._single[at] = dtype == np.float32
-            if dtype.kind in "iu":
-                self.step[at] = max(1.0, self.step[at])
-                # As a float, the largest 64-bit integer would round up and overflow.
-                self.least[at], self.most[at] = (
-                    np.iinfo(dtype).min,
-                    np.floor(np.nextafter(np.iinfo(dtype).max + 1.0, 0)),
-                )
+    The origin of a `relative` column is the row's `own` value. A `single` column is stored as float32.
+    """
+
+    def __init__(
+        self,
+        step: np.ndarray,
+        origin: np.ndarray,
+        relative: np.ndarray,
+        single: np.ndarray,
+        tables: dict[int, np.ndarray],
+    ) -> None:
+        self.step, self.relative, self._origin, self._single = step, relative, origin, single
         # Dividing by a power of ten gives the float nearest to the decimal; multiplying by 0.1 does not.
-        self._times = np.maximum(self.step, 1.0)
-        self._over = np.maximum(np.round(1 / self.step), 1.0)
+        is_decimal = (step < 1) & ~relative
+        self._times, self._over = (
+            np.where(is_decimal, 1.0, step),
+            np.where(is_decimal, np.round(1 / step), 1.0),
+        )
+        self.sizes = np.zeros(len(step), dtype=np.intp)  # of the tables
+        self.sizes[list(tables)] = [len(table) for table in tables.values()]
+        self._starts = self.sizes.cumsum() - self.sizes
+        self._table = np.concatenate([*(tables[at] for at in sorted(tables)), [np.inf]])
+        # Complex numbers sort by their real part first, so one search serves every column.
+        self._keys = _keys(np.repeat(np.arange(len(step)), self.sizes), self._table[:-1])
 
-    def value(self, column: np.ndarray | slice, point: np.ndarray) -> np.ndarray:
-        value = point * self._times[column] / self._over[column] + 0.0
+    def value(self, column: np.ndarray, point: np.ndarray, own: np.ndarray | float = np.nan) -> np.ndarray:
+        origin = self._origin_of(column, own)
+        value = point * self._times[column] / self._over[column] + origin
+        if self.relative.any():  # 0.1 + 0.2 must be 0.3
+            is_tidy = self.relative[column] & (np.abs(value) < 1e6) & (self.step[column] > 1e-6)
+            value = np.where(is_tidy & (np.round(origin, 9) == origin), value.round(9), value)
+        if len(self._keys):
+            sizes = self.sizes[column]
+            entry = np.fmax(np.fmin(point, sizes - 1), 0).astype(np.intp)
+            value = np.where(sizes > 0, self._table[self._starts[column] + entry], value)
         return (
             np.where(self._single[column], value.astype(np.float32), value) if self._single.any() else value
         )
 
-    def nearest(self, column: np.ndarray | slice, value: np.ndarray) -> np.ndarray:
-        return np.round(value / self.step[column])
+    def nearest(self, column: np.ndarray, value: np.ndarray, own: np.ndarray | float = np.nan) -> np.ndarray:
+        point = np.round((value - self._origin_of(column, own)) / self.step[column])
+        if len(self._keys):
+            column, value = (np.broadcast_to(array, point.shape) for array in (column, value))
+            is_listed = (self.sizes[column] > 0) & ~np.isnan(value)
+            column, value = column[is_listed], value[is_listed]
+            first = self._starts[column]
+            above = np.minimum(self._keys.searchsorted(_keys(column, value)), first + self.sizes[column] - 1)
+            below = np.maximum(above - 1, first)
+            is_lower = value - self._table[below] < self._table[above] - value
+            point[is_listed] = np.where(is_lower, below, above) - first
+        return point
 
-    def at_least(self, column: np.ndarray | slice, value: np.ndarray) -> np.ndarray:
-        point = self.nearest(column, value)
-        return point + (self.value(column, point) < value)
+    def at_least(self, column: np.ndarray, value: np.ndarray, own: np.ndarray | float = np.nan) -> np.ndarray:
+        point = self.nearest(column, value, own)
+        return point + (self.value(column, point, own) < value)
 
-    def at_most(self, column: np.ndarray | slice, value: np.ndarray) -> np.ndarray:
-        point = self.nearest(column, value)
-        return point - (self.value(column, point) > value)
+    def at_most(self, column: np.ndarray, value: np.ndarray, own: np.ndarray | float = np.nan) -> np.ndarray:
+        point = self.nearest(column, value, own)
+        return point - (self.value(column, point, own) > value)
 
-    def can_hold(self, codes: np.ndarray) -> np.ndarray:
-        """Whether the dtypes can store these codes as they are."""
-        whole = (codes == np.round(codes)) & (codes >= self.least) & (codes <= self.most)
-        exact = np.where(np.isfinite(self.most), whole, ~self._single | (codes.astype(np.float32) == codes))
-        return np.where(np.isnan(codes), self._takes_missing, exact)
+    def _origin_of(self, column: np.ndarray, own: np.ndarray | float) -> np.ndarray:
+        origin = self._origin[column]
+        return (
+            np.where(self.relative[column] & np.isfinite(own), own, origin) if self.relative.any() else origin
+        )
+
+
+def _keys(column: np.ndarray, value: np.ndarray) -> np.ndarray:
+    keys = column.astype(complex)
+    keys.imag = value
+    return keys

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ils.counterfactuals.answers import Answers, show
+from ils._tabular.description import show
+from ils.counterfactuals.answers import Answers
 from ilsbench.scripts.commands.output import free_name, plain, records
 
 FIELDS = ("found", "answer", "prediction", "becomes", "changes", "reason")
@@ -14,7 +15,7 @@ FIELDS = ("found", "answer", "prediction", "becomes", "changes", "reason")
 def objects(answers: Answers, others: pd.DataFrame) -> list[dict[str, Any]]:
     """An object for each row, with its answers inside."""
     changes, found = _changes(answers), defaultdict(list)
-    outcomes = answers.outcomes.itertuples(index=False)
+    outcomes = answers.outcomes[["row", "answer", "prediction"]].itertuples(index=False)
     for (row, answer, becomes), values in zip(outcomes, records(answers.counterfactuals), strict=True):
         edits = [
             {"column": column, "before": plain(before), "after": plain(after)}
@@ -41,7 +42,7 @@ def table(parts: list[Answers], others: pd.DataFrame) -> pd.DataFrame:
     values = []
     for answers in parts:
         changes, predicted = _changes(answers), answers.predicted
-        for row, answer, becomes in answers.outcomes.itertuples(index=False):
+        for row, answer, becomes in answers.outcomes[["row", "answer", "prediction"]].itertuples(index=False):
             edits = [f"{name} from {show(old)} to {show(new)}" for name, old, new in changes[row, answer]]
             lines.append((True, answer + 1, predicted[row], becomes, "; ".join(edits), None))
         lines += [

@@ -1,6 +1,7 @@
 """Oracles: the ways in which a search asks a model about candidates."""
 
 from ils.counterfactuals.oracles.base import Oracle, Subject
+from ils.counterfactuals.oracles.ensemble import EnsembleOracle
 from ils.counterfactuals.oracles.general import GeneralOracle
 from ils.counterfactuals.oracles.latent import LatentOracle, NeighbourOracle
 
@@ -8,5 +9,7 @@ from ils.counterfactuals.oracles.latent import LatentOracle, NeighbourOracle
 ORACLES: tuple[type[Oracle], ...] = (NeighbourOracle, LatentOracle, GeneralOracle)
 
 
-def choose_oracle(subject: Subject) -> Oracle:
-    return next(oracle(subject) for oracle in ORACLES if oracle.serves(subject))
+def choose_oracle(subjects: list[Subject]) -> Oracle:
+    """The oracle of one model, or of several that must all agree."""
+    members = [next(oracle(subject) for oracle in ORACLES if oracle.serves(subject)) for subject in subjects]
+    return members[0] if len(members) == 1 else EnsembleOracle(members)

@@ -23,6 +23,7 @@ class Subject:
     encoder: TableEncoder
     rows: pd.DataFrame
     codes: np.ndarray
+    sample: np.ndarray  # the codes of some training rows
 
 
 class Oracle(ABC):
@@ -49,6 +50,10 @@ class Oracle(ABC):
 
     def margins(self, batch: Batch, target: Target) -> np.ndarray:
         return self.ask(target.margins, batch)
+
+    def ranks_hits_first(self, target: Target) -> bool:
+        """Whether every hit has a greater margin than every miss."""
+        return len(self.model.classes) <= 2
 
     def ask(self, question: Callable[[Any, Any, np.ndarray], np.ndarray], batch: Batch) -> np.ndarray:
         width = max(128, batch.states.shape[1], len(self.model.classes))

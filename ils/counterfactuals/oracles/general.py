@@ -30,5 +30,11 @@ class GeneralOracle(Oracle):
         inherited = column != batch.column[at]
         at, column = at[inherited], column[inherited]
         own = np.flatnonzero(differs(batch.value, self._codes[row, batch.column]))
-        code = np.concatenate([batch.states[batch.parent[at], column], batch.value[own]])
-        return self._editor.frame(row, np.append(at, own), np.append(column, batch.column[own]), code)
+        edits = [
+            (at, column, batch.states[batch.parent[at], column]),
+            (own, batch.column[own], batch.value[own]),
+        ]
+        for place, codes in batch.derived.items():
+            moved = np.flatnonzero(differs(codes, self._codes[row, place]))
+            edits.append((moved, np.full(len(moved), place), codes[moved]))
+        return self._editor.frame(row, *map(np.concatenate, zip(*edits, strict=True)))

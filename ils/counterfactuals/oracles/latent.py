@@ -29,7 +29,10 @@ class LatentOracle(Oracle):
         parents = self._projection.place(batch.states)
         for part in map(batch.__getitem__, parts):
             before = part.states[part.parent, part.column]
-            yield parents[part.parent] + self._projection.shift(part.column, before, part.value)
+            latent = parents[part.parent] + self._projection.shift(part.column, before, part.value)
+            for at, codes in part.derived.items():
+                latent += self._projection.shift(np.full(len(part), at), part.states[part.parent, at], codes)
+            yield latent
 
 
 class NeighbourOracle(LatentOracle):
@@ -44,7 +47,7 @@ class NeighbourOracle(LatentOracle):
         return isinstance(subject.model, LatentModel) and isinstance(subject.model.head.model, KNN)
 
     def hits(self, batch: Batch, target: Target) -> np.ndarray:
-        if len(batch) < 8 * len(batch.states):
+        if len(batch) < 8 * len(batch.states) or batch.derived:
             return super().hits(batch, target)
         # A step of length r changes each distance by at most r, so a short one cannot close a wide gap.
         votes = self._fewest_votes(target)

@@ -10,9 +10,9 @@ from ils.counterfactuals.search.progress import Progress
 from ils.counterfactuals.search.sparsify import sparsify, undoable
 
 WIDTH = 3
-_NARROW = 128
+_FEW_MOVES = 128
+_NARROW = 64  # with this many columns or fewer, a query remembers a move for each, and needs no guide
 _GUIDED = 24
-_REMEMBERED = 64
 _MAX_STEPS = 40
 _MAX_STRIDES = 32
 _FULL_STEPS = (0, 2)
@@ -28,9 +28,9 @@ def beam_search(progress: Progress) -> None:
 
 def exchange(progress: Progress) -> None:
     """Swap two of a hit's weakest changes for one other, again and again."""
-    problem, least = progress.problem, np.maximum(2, progress.forced)
+    problem, least = progress.problem, np.maximum(2, progress.least)
     current = problem.best(progress.found)
-    for _ in range(_MOST_EXCHANGES):
+    for _ in range(_MOST_EXCHANGES if problem.is_first else 0):
         if not len(current := current[problem.counts(current) > least[current.query]]):
             break
         parent, column, value = undoable(problem, current)
@@ -48,13 +48,16 @@ def exchange(progress: Progress) -> None:
 class Beam:
     def __init__(self, progress: Progress) -> None:
         self._problem = problem = progress.problem
-        actions, is_coarse = problem.actions, problem.oracle.follows_space
-        self._moves = moves = actions.moves(grids.COARSE) if is_coarse else grids.single_grid(actions)
-        # The space only approximates a foreign model, so a query's best candidate scores every move on some
-        # steps, and the query remembers those that helped.
-        self._remembers = len(moves) > _NARROW and not problem.oracle.follows_space
+        actions, follows_space = problem.actions, problem.oracle.follows_space
+        is_fine = problem.is_first and not follows_space
+        self._moves = grids.single_grid(actions) if is_fine else actions.moves(grids.COARSE)
+        has_many = len(self._moves) > _FEW_MOVES
+        self._is_guided = has_many and (follows_space or actions.movable.sum() > _NARROW)
+        # A foreign model is too dear to ask about every move at every step. So a query's best candidate
+        # scores them all on some steps, and the query remembers those that helped.
+        self._remembers = has_many and not follows_space
         if progress.promising is None:
-            progress.promising = np.zeros((len(problem), _REMEMBERED * self._remembers), dtype=np.intp)
+            progress.promising = np.zeros((len(problem), _NARROW * self._remembers), dtype=np.intp)
         self._remembered = progress.promising
 
     def run(self, query: np.ndarray) -> Candidates:
@@ -82,7 +85,17 @@ class Beam:
             going, leader = np.unique(beam.query, return_index=True)
             furthest[going] = beam.codes[leader]
         left = np.setdiff1d(query, found.query)
-        return found + self._march(Candidates(left, furthest[left])) if len(self._moves) > _NARROW else found
+        return found + self._march(Candidates(left, furthest[left])) if self._is_guided else found
+
+    def finish(self, candidates: Candidates) -> Candidates:
+        """For each query, a hit that is one promising move from one of `candidates`, if there is any."""
+        found = candidates[:0]
+        for part in chunks(len(candidates), len(self._moves)):
+            columns, values, allowed = self._proposals(candidates[part], everything=False)
+            changes = np.nonzero(allowed)[0], columns[allowed], values[allowed]
+            hits = self._problem.hits(candidates[part], *changes)
+            found += candidates[part].changed(*(array[hits] for array in changes))
+        return self._problem.best(found)
 
     def _march(self, candidates: Candidates) -> Candidates:
         """Follow the space whatever the score, in strides that grow with the changes made so far."""
@@ -90,71 +103,63 @@ class Beam:
         for _ in range(_MAX_STRIDES):
             moved = np.zeros(len(candidates), dtype=bool)
             for part in chunks(len(candidates), len(moves)):
-                gains = self._gains(
-                    candidates[part], problem.may_try(candidates[part], moves.column, moves.value)
-                )
+                values, allowed = problem.options(candidates[part], moves)
+                gains = self._gains(candidates[part], values, allowed)
                 stride = 1 + problem.counts(candidates[part]) // 4
                 line, move = np.nonzero(_column_leaders(gains, moves) & (gains > 0))
                 taken = rank_within(line, -gains[line, move]) < stride[line]
-                line, move = part.start + line[taken], move[taken]
-                candidates.codes[line, moves.column[move]], moved[line] = moves.value[move], True
+                line, move = line[taken], move[taken]
+                candidates.codes[part.start + line, moves.column[move]] = values[line, move]
+                moved[part.start + line] = True
             candidates = candidates[moved]
             hits = problem.hits(candidates)
             found, candidates = found + candidates[hits], candidates[~hits]
         return found
 
-    def finish(self, candidates: Candidates) -> Candidates:
-        """For each query, a hit that is one promising move from one of `candidates`, if there is any."""
-        found = candidates[:0]
-        for part in chunks(len(candidates), len(self._moves)):
-            tried, parent, place = self._proposals(candidates[part], everything=False)
-            move = tried[parent, place]
-            changes = parent, self._moves.column[move], self._moves.value[move]
-            hits = np.flatnonzero(self._problem.hits(candidates[part], *changes))
-            found += candidates[part].changed(*(array[hits] for array in changes))
-        return self._problem.best(found)
-
     def _extend(self, beam: Candidates, everything: bool) -> tuple[Candidates, np.ndarray]:
         """The best moves of each candidate, in distinct columns, and their scores."""
-        moves, children, their_scores = self._moves, beam[:0], [np.zeros(0)]
-        for part in chunks(len(beam), len(moves)):
+        children, their_scores = beam[:0], [np.zeros(0)]
+        for part in chunks(len(beam), len(self._moves)):
             candidates = beam[part]
-            tried, parent, place = self._proposals(candidates, everything)
-            move, scores = tried[parent, place], np.full(tried.shape, -np.inf)
-            scores[parent, place] = self._problem.scores(
-                candidates, parent, moves.column[move], moves.value[move]
+            columns, values, allowed = self._proposals(candidates, everything)
+            scores = np.full(allowed.shape, -np.inf)
+            scores[allowed] = self._problem.scores(
+                candidates, np.nonzero(allowed)[0], columns[allowed], values[allowed]
             )
             if everything:
-                self._remembered[candidates.query] = _top(
-                    scores + 1e6 * _column_leaders(scores, moves), _REMEMBERED
-                )
+                merits = scores + 1e6 * _column_leaders(scores, self._moves)
+                self._remembered[candidates.query] = _top(merits, self._remembered.shape[1])
             each = np.arange(len(candidates))
             for _ in range(WIDTH):
                 place = scores.argmax(axis=1)
-                move, best = tried[each, place], scores[each, place]
+                column, best = columns[each, place], scores[each, place]
                 real = best > -np.inf
-                children += candidates.changed(each[real], moves.column[move[real]], moves.value[move[real]])
+                children += candidates.changed(each[real], column[real], values[each, place][real])
                 their_scores.append(best[real])
-                scores[moves.column[tried] == moves.column[move, None]] = -np.inf
+                scores[columns == column[:, None]] = -np.inf
         return children, np.concatenate(their_scores)
 
-    def _proposals(self, candidates: Candidates, everything: bool) -> tuple[np.ndarray, ...]:
-        """A table of moves with a line a candidate, and the lines and places in it that are allowed."""
-        moves = self._moves
-        allowed = self._problem.may_try(candidates, moves.column, moves.value)
-        if everything or len(moves) <= _NARROW:
-            return np.broadcast_to(np.arange(len(moves)), allowed.shape), *np.nonzero(allowed)
-        tried = np.hstack(
-            [_top(self._gains(candidates, allowed), _GUIDED), self._remembered[candidates.query]]
-        )
-        return tried, *np.nonzero(np.take_along_axis(allowed, tried, axis=1))
+    def _proposals(self, candidates: Candidates, everything: bool) -> list[np.ndarray]:
+        """With a line a candidate: the columns and values of the moves to try, and which are allowed."""
+        values, allowed = self._problem.options(candidates, self._moves)
+        tables = [np.broadcast_to(self._moves.column, allowed.shape), values, allowed]
+        if everything or len(self._moves) <= _FEW_MOVES:
+            return tables
+        if self._is_guided:
+            fresh = _top(self._gains(candidates, values, allowed), _GUIDED)
+        else:  # the two ends of each column
+            ends = np.diff(self._moves.column, prepend=-1) | np.diff(self._moves.column, append=-1)
+            fresh = np.tile(np.flatnonzero(ends), (len(candidates), 1))
+        tried = np.hstack([fresh, self._remembered[candidates.query]])
+        return [np.take_along_axis(table, tried, axis=1) for table in tables]
 
-    def _gains(self, candidates: Candidates, allowed: np.ndarray) -> np.ndarray:
+    def _gains(self, candidates: Candidates, values: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """How far each allowed move goes toward the nearest rows of the target."""
         problem, guide, moves = self._problem, self._problem.guide, self._moves
         latent, wanted = guide.projection.place(candidates.codes), problem.wanted(candidates.query)
         directions = guide.regions.directions(latent, wanted, problem.oracle.voters)
-        gains = guide.projection.gains(candidates.codes, directions, moves.column, moves.value)
+        values = values if moves.is_relative else moves.value
+        gains = guide.projection.gains(candidates.codes, directions, moves.column, values)
         return np.where(allowed, gains.astype(np.float32), -np.inf)
 
 

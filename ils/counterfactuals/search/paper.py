@@ -7,14 +7,16 @@ and repeat until the prediction is the target or no step gains.
 import numpy as np
 
 from ils._latent.projection import Projection
-from ils.counterfactuals.candidates import Candidates
+from ils.counterfactuals.candidates import Candidates, Moves
 from ils.counterfactuals.problem import Problem
+from ils.counterfactuals.search.progress import Progress, Stage
 
 # A step must gain this share of the squared distance at the start.
 LEAST_GAIN = 1e-4
 
 
-def search(problem: Problem) -> Candidates:
+def descend(progress: Progress) -> None:
+    problem = progress.problem
     projection, everyone = problem.guide.projection, np.arange(len(problem))
     latent = projection.place(problem.start)
     residual = problem.guide.predicted_regions.nearest_centroids(latent, problem.wanted(everyone)) - latent
@@ -29,7 +31,10 @@ def search(problem: Problem) -> Candidates:
         codes[query, column] = value
         found[query] = problem.hits(Candidates(query, codes[query]))
         query = query[~found[query]]
-    return Candidates(np.flatnonzero(found), codes[found])
+    progress.found += Candidates(np.flatnonzero(found), codes[found])
+
+
+STAGES: tuple[Stage, ...] = (descend,)
 
 
 class Steps:
@@ -48,6 +53,7 @@ class Steps:
         moves = actions.moves(1)
         levels = actions.has_levels[moves.column]
         self._column, self._level = moves.column[levels], moves.value[levels]
+        self._levels = Moves(self._column, self._level, np.full(len(self._level), np.nan))
         self._ends = projection.contribution(self._column, self._level)
         self._categories, self._owner = np.unique(self._column, return_inverse=True)
         features = [encoder.columns_[at].features for at in self._categories]
@@ -79,15 +85,16 @@ class Steps:
         everything = len(numbers) == candidates.codes.shape[1]
         current = candidates.codes if everything else candidates.codes[:, numbers]
         pull = residual @ self._slopes.T
-        points = actions.lattice.nearest(numbers, current + pull * self._inverse)
+        own = self._problem.original[candidates.query][:, numbers] if actions.is_restricted else np.nan
+        points = actions.lattice.nearest(numbers, current + pull * self._inverse, own)
         values = actions.lattice.value(
-            numbers, points.clip(actions.first[numbers], actions.last[numbers], out=points)
+            numbers, points.clip(*actions.points(numbers, np.asarray(own)), out=points), own
         )
         step = values - current
         gains = step * (2 * pull - step * self._squares)
-        allowed = self._problem.free[candidates.query][:, numbers] & (gains > 0)
-        if actions.rules.direction.any():
-            allowed &= actions.allows(numbers, self._problem.original[candidates.query][:, numbers], values)
+        allowed = self._problem.open(candidates)[:, numbers] & (gains > 0)
+        if actions.is_restricted:
+            allowed &= actions.allows(numbers, np.asarray(own), values)
         return values, np.where(allowed, gains, 0)
 
     def _level_steps(self, candidates: Candidates, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -101,5 +108,5 @@ class Steps:
         gains = 2 * residual @ self._ends.T - np.square(self._ends).sum(axis=1) - leaving[:, self._owner]
         place = (old - self._first)[:, self._owner]
         gains += 2 * was[:, self._owner] * self._overlaps[place, np.arange(len(self._column))]
-        allowed = self._problem.may_try(candidates, self._column, self._level)
+        allowed = self._problem.options(candidates, self._levels)[1]
         return np.broadcast_to(self._level, gains.shape), np.where(allowed, gains, 0)

@@ -5,7 +5,6 @@ import numpy as np
 from ils._utils.arrays import rank_within
 from ils._utils.chunks import chunks
 from ils.counterfactuals.candidates import Candidates
-from ils.counterfactuals.lattice import EVERY
 from ils.counterfactuals.problem import Problem
 from ils.counterfactuals.search.progress import Progress
 from ils.counterfactuals.search.sparsify import sparsify
@@ -16,27 +15,37 @@ _FINALISTS = 3
 def copy_prototypes(progress: Progress) -> None:
     """For a query without a hit, the nearest few among the prototypes, as far as the rules allow copying."""
     problem = progress.problem
-    if not len(query := progress.needing_more_than(problem.start.shape[1])) or problem.max_changes < 2:
+    if problem.max_changes < 2 or not problem.is_first:
         return
-    codes, actions = problem.prototypes.codes, problem.actions
-    rounded = actions.nearest_allowed(codes)
-    found = _copy(problem, query, rounded)
-    # Filling a gap or rounding may have cost a prototype its class. Its own cells cannot.
-    exact = np.where(actions.lattice.can_hold(codes) & ~actions.breaks_range(codes), codes, rounded)
-    found += _copy(problem, np.setdiff1d(query, found.query), exact)
-    progress.found += sparsify(problem, found)
+    # Filling a gap or rounding may cost a prototype its class. Its own cells cannot.
+    for exact in (False, True):
+        query = progress.needing_more_than(problem.start.shape[1])
+        for part in chunks(len(query), problem.prototypes.codes.size):
+            copies = _copies(problem, query[part], exact)
+            hits = copies[problem.hits(copies)]
+            distances = problem.actions.distance(
+                problem.actions.every, problem.original[hits.query], hits.codes
+            )
+            progress.found += sparsify(
+                problem, hits[rank_within(hits.query, distances.sum(axis=1).round(9)) < _FINALISTS]
+            )
 
 
-def _copy(problem: Problem, query: np.ndarray, cells: np.ndarray) -> Candidates:
-    actions, found = problem.actions, problem.starts(query[:0])
-    columns = np.arange(cells.shape[1])
-    for part in chunks(len(query), cells.size):
-        line, prototype = np.nonzero(problem.wanted(query[part])[:, problem.prototypes.predicted])
-        owner, copied = query[part][line], cells[prototype]
-        allowed = problem.free[owner] & actions.allows(columns, problem.original[owner], copied)
-        allowed &= ~np.isnan(copied) | (actions.rules.direction == 0)
-        candidates = Candidates(owner, np.where(allowed, copied, problem.start[owner]))
-        candidates = candidates[problem.hits(candidates)]
-        distances = actions.distance(EVERY, problem.original[candidates.query], candidates.codes).sum(axis=1)
-        found += candidates[rank_within(candidates.query, distances.round(9)) < _FINALISTS]
-    return found
+def _copies(problem: Problem, query: np.ndarray, exact: bool) -> Candidates:
+    actions, every = problem.actions, problem.actions.every
+    line, prototype = np.nonzero(problem.wanted(query)[:, problem.prototypes.predicted])
+    codes, own, start = (
+        problem.prototypes.codes[prototype],
+        problem.original[query[line]],
+        problem.start[query[line]],
+    )
+    copied = actions.nearest_allowed(codes, own)
+    allowed = actions.allows(every, own, copied)
+    if exact:
+        is_known, is_unruled = (
+            ~np.isnan(actions.anchor(every, codes)),
+            ~(actions.rules.ranged | actions.needs_own),
+        )
+        as_it_is = actions.can_store(codes) & (actions.allows(every, own, codes) | (is_known & is_unruled))
+        copied, allowed = np.where(as_it_is, codes, copied), as_it_is | (allowed & is_known)
+    return Candidates(query[line], np.where(allowed & problem.free[query[line]], copied, start))

@@ -1,23 +1,38 @@
 """The sparse search: the fewest changed columns, then the lowest price."""
 
-from ils.counterfactuals.candidates import Candidates
-from ils.counterfactuals.problem import Problem
-from ils.counterfactuals.search import beam, prototypes, scan, sparsify
-from ils.counterfactuals.search.progress import Progress, Stage
+from dataclasses import replace
+
+import numpy as np
+
+from ils.counterfactuals.search import beam, exhaustive, prototypes, scan, sparsify
+from ils.counterfactuals.search.progress import Progress, Stage, run
+from ils.counterfactuals.target import RangeTarget
+
+QUICK_STAGES: tuple[Stage, ...] = (
+    scan.scan_singles,
+    beam.beam_search,
+    prototypes.copy_prototypes,
+    sparsify.polish,
+)
+
+
+def enter_range(progress: Progress) -> None:
+    """A grid may step over a narrow range of predictions, but not over all that is past its near end."""
+    problem, target = progress.problem, progress.problem.target
+    if isinstance(target, RangeTarget) and np.isfinite(target.high - target.low).any():
+        query = np.flatnonzero(np.isfinite(target.high - target.low)[problem.row])
+        found = run(replace(problem[query], target=target.near_side()), QUICK_STAGES).found
+        found = replace(found, query=query[found.query])
+        progress.found += found[problem.hits(found)]
+
 
 STAGES: tuple[Stage, ...] = (
+    enter_range,
     scan.scan_singles,
     beam.beam_search,
     prototypes.copy_prototypes,
     beam.exchange,
     scan.scan_pairs,
     sparsify.polish,
+    exhaustive.branch_and_bound,
 )
-
-
-def search(problem: Problem) -> Candidates:
-    """At most one answer for each query."""
-    progress = Progress(problem)
-    for stage in STAGES:
-        stage(progress)
-    return problem.best(progress.found)

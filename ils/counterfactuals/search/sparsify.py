@@ -4,12 +4,12 @@ import numpy as np
 
 from ils._utils.arrays import differs, rank_within
 from ils.counterfactuals.candidates import Candidates
-from ils.counterfactuals.lattice import EVERY
 from ils.counterfactuals.problem import Problem
 from ils.counterfactuals.search.progress import Progress
 
 # By then the earlier changes have taken up all the slack.
 _MOST_SHRUNK = 24
+_RESOLUTION = 2.0**-32
 
 
 def polish(progress: Progress) -> None:
@@ -38,7 +38,7 @@ def sparsify(problem: Problem, candidates: Candidates) -> Candidates:
         parent, column, value = (array[spare] for array in changes)
         if not len(parent):
             break
-        saving = problem.actions.price(column, value, current.codes[parent, column])
+        saving = problem.price(column, value, current.codes[parent, column])
         order = np.full(current.codes.shape, np.inf)
         order[parent, column] = rank_within(parent, -problem.scores(current, parent, column, value), -saving)
         taken = _longest_undo(problem, current, order)
@@ -63,9 +63,13 @@ def shrink(problem: Problem, candidates: Candidates) -> Candidates:
     """Move each changed number back toward the original while the target holds, the dearest first."""
     candidates = Candidates(candidates.query, candidates.codes.copy())
     original, actions = problem.original[candidates.query], problem.actions
-    shrinkable = differs(candidates.codes, original) & actions.is_ordered & ~actions.is_unknown(original)
-    parent, column = np.nonzero(shrinkable & ~np.isnan(candidates.codes))
-    turn = rank_within(parent, -actions.price(EVERY, original, candidates.codes)[parent, column])
+    shrinkable = differs(candidates.codes, original) & actions.is_ordered & ~np.isnan(candidates.codes)
+    parent, column = np.nonzero(shrinkable)
+    known = ~np.isnan(actions.anchor(column, original[parent, column]))
+    parent, column = parent[known], column[known]
+    turn = rank_within(
+        parent, -problem.price(column, original[parent, column], candidates.codes[parent, column])
+    )
     for now in range(min(turn.max(initial=-1) + 1, _MOST_SHRUNK)):
         who, where = parent[turn == now], column[turn == now]
         candidates.codes[who, where] = _bisect(problem, candidates[who], where)
@@ -74,29 +78,28 @@ def shrink(problem: Problem, candidates: Candidates) -> Candidates:
 
 def _bisect(problem: Problem, candidates: Candidates, column: np.ndarray) -> np.ndarray:
     actions, lattice = problem.actions, problem.actions.lattice
-    before, value = (
-        problem.original[candidates.query, column],
-        candidates.codes[np.arange(len(candidates)), column],
-    )
-    rises = value > before
-    below = np.maximum(lattice.at_most(column, before), actions.first[column] - 1)
-    miss = np.where(rises, below, np.minimum(lattice.at_least(column, before), actions.last[column] + 1))
-    hit = np.where(rises, lattice.at_least(column, value), lattice.at_most(column, value))
-    while len(active := np.flatnonzero(_has_room(miss, hit))):
+    own, value = problem.original[candidates.query, column], candidates.codes[np.arange(len(column)), column]
+    rises, (first, last) = value > own, actions.points(column, own)
+    below = np.maximum(lattice.at_most(column, own, own), first - 1)
+    miss = np.where(rises, below, np.minimum(lattice.at_least(column, own, own), last + 1))
+    hit = np.where(rises, lattice.at_least(column, value, own), lattice.at_most(column, value, own))
+    # Closer than this to the boundary, rounding decides, and the model may not repeat its verdict.
+    enough = np.maximum(_RESOLUTION * np.abs(hit - miss), 1)
+    while len(active := np.flatnonzero((np.abs(hit - miss) > enough) & _has_room(miss, hit))):
         # With few candidates, one call asks about several halvings ahead. The path taken is the same.
         depth = max(1, int(np.log2(problem.oracle.cheap_batch / len(active) + 1)))
-        needed = int(np.ceil(np.log2(np.abs(hit - miss)[active].max())))
+        needed = int(np.ceil(np.log2((np.abs(hit - miss) / enough)[active].max())))
         depth = -(-needed // -(-needed // depth))
         points = np.column_stack([miss[active], hit[active]])
         for _ in range(depth):
             middles = _middle(points[:, :-1], points[:, 1:])
             points = np.insert(points, np.arange(1, points.shape[1]), middles, axis=1)
-        values = lattice.value(column[active, None], points)
+        values = lattice.value(column[active, None], points, own[active, None])
         line, place = np.nonzero((points != points[:, :1]) & (points != points[:, -1:]))
         changes = active[line], column[active[line]], values[line, place]
         hits = points == points[:, -1:]
         hits[line, place] = problem.hits(candidates, *changes) & actions.allows(
-            changes[1], before[changes[0]], changes[2]
+            changes[1], own[changes[0]], changes[2]
         )
         each, left = np.arange(len(active)), np.zeros(len(active), dtype=np.intp)
         for level in reversed(range(depth)):

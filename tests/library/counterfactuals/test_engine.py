@@ -76,7 +76,11 @@ def test_a_value_outside_its_range_must_change(explainer):
         ({"costs": {"age": -1}}, r"costs\['age'\]"),
         ({"target": "maybe"}, "target.*'approved', 'refused'"),
         ({"target": ["approved"] * 2}, "2 classes for 5 rows"),
-        ({"target": {"approved", "refused"}}, "target must be a class"),
+        ({"target": {"approved": 1}}, "target must be a class"),
+        ({"target": {"approved", "maybe"}}, "no class 'maybe'"),
+        ({"target": set()}, "no class"),
+        ({"objective": "costs"}, "Did you mean 'cost'"),
+        ({"robust": LogisticRegression()}, "robust must be a list"),
         ({"threshold": 30}, "threshold"),
         ({"n": 0}, "n must"),
         ({"max_changes": 1.5}, "max_changes"),
@@ -112,8 +116,13 @@ def test_a_hopeless_row_gets_a_reason_and_the_others_an_answer():
     explainer = rule(lambda rows: (rows.age > 40) & (rows.debt < 5), frame)
     answers = explainer.explain(frame[:3], 1, immutable=["age"])
     assert answers.found.tolist() == [False, True, True]
-    assert answers.reasons == ["No change of 'debt', 'noise' was found to reach the target.", None, None]
-    assert edits(answers) == [["debt", 9, 4]]
+    assert answers.reasons == [
+        "No change of 'debt', 'noise' was found to reach the target. "
+        "No other column may change: see immutable.",
+        None,
+        None,
+    ]
+    assert edits(answers) == [["debt", 9, 1]]
     assert answers.sentences()[2] == "Predicted 1. It already gets 1."
     assert explainer.explain(frame, immutable=list(frame)).counterfactuals.empty
 
@@ -170,8 +179,8 @@ def test_no_rows_give_no_answers(explainer):
 
 def test_models_that_cannot_be_explained_are_refused():
     frame = pd.DataFrame({"x": np.arange(50.0)})
-    with pytest.raises(ValueError, match="must be a classifier"):
-        Explainer(LinearRegression().fit(frame, frame.x)).fit(frame)
+    with pytest.raises(ValueError, match="is a regressor, so target must be a range"):
+        Explainer(LinearRegression().fit(frame, frame.x)).fit(frame).explain(frame)
     with pytest.raises(ValueError, match="not fitted"):
         Explainer(LogisticRegression()).fit(frame)
     with pytest.raises(ValueError, match="several targets"):

@@ -115,13 +115,19 @@ def test_a_model_may_write_to_its_input(as_array):
 
 
 @pytest.mark.parametrize("rows", [100, 6000])
-def test_a_text_column_changes_only_if_the_model_uses_it(rows):
-    frame = pd.DataFrame({name: [f"{name}{at}" for at in range(rows)] for name in ("id", "town")})
-    explainer = Explainer(lambda table: table.town == "town77").fit(frame)
-    assert explainer.encoder_.ignored_ == ["id"]
-    assert explainer.explain(frame.tail(1)).counterfactuals.to_numpy().tolist() == [
-        [f"id{rows - 1}", "town77"]
-    ]
+def test_a_text_column_changes_only_if_it_is_named_a_category(rows):
+    frame = pd.DataFrame({name: [f"{name}{at}" for at in range(rows)] for name in ("id", "town")}).assign(
+        age=30
+    )
+
+    def model(table):
+        return table.town == "town77"
+
+    explainer = Explainer(model).fit(frame)
+    assert explainer.encoder_.ignored_ == ["id", "town"]
+    assert not explainer.explain(frame.tail(1)).found.any()
+    edited = Explainer(model, categorical=["town"]).fit(frame).explain(frame.tail(1)).counterfactuals
+    assert edited.to_numpy().tolist() == [[f"id{rows - 1}", "town77", 30]]
 
 
 def test_nan_from_the_model_is_no_class():
