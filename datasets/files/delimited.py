@@ -15,13 +15,13 @@ import pyarrow.csv
 lazy from charset_normalizer import from_bytes
 
 from ils._tabular.limits import MAX_ROWS, check_size
+from ilsbench.datasets.files.buffers import count_of
 from ilsbench.datasets.files.header import HEAD_ROWS, column_names, find_header
 from ilsbench.datasets.files.quotes import OpenQuoteError, with_regular_quotes
 
 SEPARATORS = ",;\t|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _LONGEST_ROW = 1 << 22
-_BLOCK = 1 << 18
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -29,7 +29,8 @@ def read_delimited(path: Path, wanted: Sequence[str], encoding: str | None) -> t
     """The cells below the header as text, and the separator."""
     content = _as_utf_8(path.read_bytes(), encoding)
     text = memoryview(content)[len(BOM_UTF8) * content.startswith(BOM_UTF8) :]
-    lines = _count(text, "\n") or _count(text, "\r")
+    data = np.frombuffer(text, np.uint8)
+    lines = count_of(data, "\n") or count_of(data, "\r")
     if lines > MAX_ROWS + HEAD_ROWS:
         raise ValueError(f"The file has {lines:,} lines; the limit is {MAX_ROWS:,} rows.")
 
@@ -56,6 +57,9 @@ def _as_utf_8(content: bytes, encoding: str | None) -> bytes:
             return content.decode(encoding).encode()
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"--encoding {encoding}: {error}.") from None
+    # ASCII is UTF-8 already, so there is nothing to decode.
+    if content.isascii() and b"\0" not in content[:64]:
+        return content
     # A table is not prose, so no sample is judged as language: UTF-8 wins wherever it is valid.
     match = from_bytes(
         content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
@@ -72,13 +76,6 @@ def _as_utf_8(content: bytes, encoding: str | None) -> bytes:
     return content
 
 
-def _count(text: memoryview, character: str) -> int:
-    """Five times as fast as `bytes.count`."""
-    data = np.frombuffer(text, np.uint8)
-    blocks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
-
-
 def _parse(body: memoryview, separator: str, width: int, has_quotes: bool) -> pa.Table:
     # To share out rows with quotes, Arrow first goes through them all in one thread.
     use_threads = pa.cpu_count() > (2 if has_quotes else 1)
@@ -91,12 +88,7 @@ def _parse(body: memoryview, separator: str, width: int, has_quotes: bool) -> pa
             newlines_in_values=has_quotes,
             invalid_row_handler=lambda row: "skip" if _is_empty(row.text, separator) else "error",
         ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()),
-            check_utf8=False,
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
 
 

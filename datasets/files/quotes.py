@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-_BLOCK = 1 << 18
+from ilsbench.datasets.files.buffers import BLOCK
 
 
 class OpenQuoteError(Exception):
@@ -32,8 +32,8 @@ def _are_regular(data: np.ndarray, separator: bytes) -> bool:
     is_edge = np.zeros(256, dtype=bool)
     is_edge[list(separator + b'\r\n"')] = True
     is_open = 0
-    for start in range(0, len(data), _BLOCK):
-        quotes = np.flatnonzero(data[start : start + _BLOCK] == ord('"'))
+    for start in range(0, len(data), BLOCK):
+        quotes = np.flatnonzero(data[start : start + BLOCK] == ord('"'))
         before, after = quotes[is_open::2] + (start - 1), quotes[1 - is_open :: 2] + (start + 1)
         # At either end of the file, clipping finds the quote itself.
         if not all(is_edge.take(data.take(side, mode="clip")).all() for side in (before, after)):

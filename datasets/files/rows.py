@@ -28,7 +28,33 @@ class Rows:
 
 
 def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spelling: Any) -> Rows:
-    """Read a file for a model with these columns. The other arguments are the fields of `Spelling`."""
+    """Read a file of rows for a fitted model.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. Its ending picks the format.
+    columns : sequence of Column
+        The model's columns, `model.encoder_.columns_`.
+    **spelling
+        `missing`, `decimal`, `date_order`, `encoding` and `sheet`, which settle an ambiguous file.
+
+    Returns
+    -------
+    Rows
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from ils import ILSClassifier
+    >>> rates = pd.DataFrame({"rate": np.linspace(0.01, 0.1, 40)})
+    >>> model = ILSClassifier(1).fit(rates, rates["rate"] < 0.05)
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "new.csv").write_text("name,Rate\\nAda,7%\\n")
+    ...     rows = read_rows(Path(folder, "new.csv"), model.encoder_.columns_)
+    >>> rows.features["rate"].tolist(), rows.others["name"].tolist()
+    ([0.07], ['Ada'])
+    """
     path, settings = Path(path), Spelling(**spelling)
     needed = {name: column for column in columns for name in column.sources}
     with naming(path):
@@ -63,7 +89,7 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[Column], **spellin
         for name, column in cells.columns.items()
         if name not in kinds
     }
-    frame = pd.DataFrame(features, copy=False)
+    frame = pd.DataFrame(features)
     if blank := cells.row_numbers[_blank_rows(frame)].tolist():
         warnings.warn(
             f"No column of the model has a value in row {listed(blank)} below the header.", stacklevel=2

@@ -1,5 +1,6 @@
 """Finds the table in a workbook, which calamine parses. `workbook` runs this in a process of its own."""
 
+import gc
 import pickle
 import re
 import sys
@@ -114,7 +115,7 @@ def _load(book: CalamineWorkbook, title: str, xlsx: Xlsx | None, has_merges: boo
     rows = {
         place: row
         for place, row in zip(places, sheet.to_python(empty_as_none=True), strict=False)
-        if row.count(None) < len(row)
+        if any(row) or row.count(None) < len(row)
     }
     return _Sheet(rows, columns, sheet.merged_cell_ranges if has_merges else [])
 
@@ -162,6 +163,7 @@ def _refuse_rivals(
 
 
 if __name__ == "__main__":
+    gc.disable()  # it would go through the rows again and again, and this process is about to end
     try:
         outcome: Any = read_table(*pickle.load(sys.stdin.buffer))
     except (ValueError, OSError) as refusal:

@@ -71,7 +71,9 @@ class Texts:
 
     def counts(self) -> pd.Series:
         """The number of cells of each level."""
-        counts = np.bincount(self.levels.indices.drop_null().to_numpy())
+        counts = np.bincount(
+            self.levels.indices.drop_null().to_numpy(), minlength=len(self.levels.dictionary)
+        )
         return pd.Series(counts, self.levels.dictionary.to_pandas())
 
     def booleans(self) -> pa.Array | None:

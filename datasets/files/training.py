@@ -45,10 +45,35 @@ def read_training_table(
     ignore: Sequence[str] = (),
     **spelling: Any,
 ) -> TrainingTable:
-    """Read a CSV, TSV, Parquet or xlsx file, with `target` as the class.
+    """Read a CSV, TSV, Parquet or workbook file to learn from.
 
-    `number`, `category`, `date`, `ordinal` (levels from low to high) and `ignore` overrule columns' kinds.
-    The other arguments are the fields of `Spelling`. A row that is left out is named in a warning.
+    Parameters
+    ----------
+    path : str or path
+        The file. Its ending picks the format.
+    target : str
+        The column that holds the class. A row without one is left out, and named in a warning.
+    number, category, date : sequence of str
+        Columns to read as this kind, whatever their cells suggest.
+    ordinal : mapping, optional
+        For each ordered column, its levels from low to high.
+    ignore : sequence of str
+        Columns to leave out.
+    **spelling
+        `missing`, `decimal`, `date_order`, `encoding` and `sheet`, which settle an ambiguous file.
+
+    Returns
+    -------
+    TrainingTable
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "loans.csv").write_text("rate,approved\\n5%,yes\\n9%,no\\n4%,yes\\n8%,no\\n")
+    ...     table = read_training_table(Path(folder, "loans.csv"), "approved")
+    >>> table.features["rate"].tolist()
+    [0.05, 0.09, 0.04, 0.08]
     """
     path, settings = Path(path), Spelling(**spelling)
     with naming(path):
@@ -96,7 +121,7 @@ def read_training_table(
         if reason == "identifier"
     }
     return TrainingTable(
-        pd.DataFrame(features, copy=False),
+        pd.DataFrame(features),
         labels,
         left_out,
         cells.row_numbers,
@@ -153,7 +178,7 @@ def _as_classes(labels: pd.Series, counts: pd.Series, is_category: bool) -> pd.S
             f"Only one row has the class {listed(counts.index[counts == 1].tolist())}.", stacklevel=4
         )
     if labels.dtype.kind in "bi":
-        return labels.astype(bool if labels.dtype.kind == "b" else "int64")
+        return labels.astype(bool if labels.dtype.kind == "b" else "int64").copy()  # Arrow's is read-only
     return labels.astype(str)
 
 

@@ -11,6 +11,7 @@ lazy import pyarrow as pa
 _PARTS = re.compile(r"(?P<prefix>\D*?)(?P<number>(?:(?<![^\W\d])[.,])?\d(?:.*\d)?)(?P<suffix>\D*)")
 _SIGNS = dict.fromkeys(map(ord, "+-−–()"))
 _SAMPLE = 32
+_BLOCK = 16_384
 _MOST_DECIMALS = 15
 
 
@@ -57,7 +58,7 @@ def unit_of(texts: pa.Array, values: pd.Series) -> Unit | None:
     if is_plain and (not decimals or any(not unit or unit.decimals != decimals for unit in units)):
         return None
     # A cell outside the sample may have more digits.
-    while decimals < _MOST_DECIMALS and _are_cut(numbers * scale, decimals):
+    while decimals < _MOST_DECIMALS and _are_cut(numbers, scale, decimals):
         if is_plain:
             return None
         decimals += 1
@@ -70,7 +71,7 @@ def _telling_rows(numbers: np.ndarray) -> np.ndarray:
     rows = np.arange(0, len(numbers), len(numbers) // _SAMPLE + 1)
     rows = rows[np.abs(numbers[rows]) > 0]
     if len(rows) < _SAMPLE / 2:
-        rows = np.flatnonzero(np.abs(numbers) > 0)
+        rows = np.flatnonzero((numbers > 0) | (numbers < 0))
         rows = rows[:: len(rows) // _SAMPLE + 1]
     if not len(rows):
         return rows
@@ -91,5 +92,7 @@ def _as_written(text: str, number: float) -> Unit | None:
     return Unit(prefix.lstrip(), suffix.rstrip(". "), decimals, len(groups) - has_fraction > 1, scale)
 
 
-def _are_cut(numbers: np.ndarray, decimals: int) -> bool:
-    return bool((np.abs(numbers.round(decimals) - numbers) > 1e-14 * np.abs(numbers)).any())
+def _are_cut(numbers: np.ndarray, scale: float, decimals: int) -> bool:
+    """Whether showing this many decimals would round a number."""
+    blocks = (numbers[start : start + _BLOCK] * scale for start in range(0, len(numbers), _BLOCK))
+    return any((np.abs(block.round(decimals) - block) > 1e-14 * np.abs(block)).any() for block in blocks)

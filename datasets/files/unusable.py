@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ils._tabular.columns import kind_of
-from ils._tabular.text import is_text
 from ilsbench.datasets.files.header import UNNAMED
 from ilsbench.datasets.files.numbers import are_whole
 from ilsbench.datasets.files.texts import Texts
@@ -18,46 +18,51 @@ _ENOUGH_TO_TELL = 10
 
 def why_unusable(name: str, values: pd.Series | Texts) -> str | None:
     if isinstance(values, Texts):
-        if values.is_plainly_distinct():
-            return _identifier_or_prose(values.sample.to_pandas())
-        values = values.levels.to_pandas()
-    present = values.dropna() if values.hasnans else values
-    if present.empty:
-        return "empty"
-    # One value and gaps, as in a column of ticks, tells two kinds of row apart.
-    first = present.array[0]
-    if len(present) == len(values) and all(
-        (part == first).all() for part in (present.array[:64], present.array)
-    ):
-        return "constant"
-    kind = kind_of(values)
-    if kind == "number" and _is_serial(name, present.to_numpy()):
-        return "identifier"
-    if kind == "category" and _is_mostly_distinct(name, present):
-        return _identifier_or_prose(present.iloc[:1000])
+        reason = _fault_of_levels(name, values)
+    elif values.dtype == "category" and not values.cat.ordered:
+        reason = _fault_of_levels(name, Texts(pa.array(values).cast(pa.large_string())))
+    else:
+        reason = _fault_of_values(name, values)
     # Notes and sums beside a table have no heading.
-    return "no name" if name.startswith(UNNAMED) else None
+    return reason or ("no name" if name.startswith(UNNAMED) else None)
 
 
-def _identifier_or_prose(sample: pd.Series) -> str:
-    words = sample.astype(str).str.count(" ").mean() + 1
+def _fault_of_levels(name: str, column: Texts) -> str | None:
+    if not column.is_plainly_distinct():
+        levels = column.levels
+        distinct, present = len(levels.dictionary), len(levels) - levels.null_count
+        if not present:
+            return "empty"
+        # One value and gaps, as in a column of ticks, tells two kinds of row apart.
+        if distinct == 1 and present == len(levels):
+            return "constant"
+        if not _is_mostly_distinct(name, distinct, present):
+            return None
+    words = column.sample.to_pandas().str.count(" ").mean() + 1
     return "free text" if words >= 4 else "identifier"
 
 
-def _is_mostly_distinct(name: str, present: pd.Series) -> bool:
-    if isinstance(present.dtype, pd.CategoricalDtype) and len(present.cat.categories) <= min(
-        len(present) / 2, 50 if _ID_NAME.search(name) else np.inf
-    ):
-        return False
-    distinct = present.nunique()
-    if _ID_NAME.search(name) and distinct > min(50, max(2, len(present) / 2)):
+def _fault_of_values(name: str, values: pd.Series) -> str | None:
+    is_known = values.notna()
+    if not is_known.any():
+        return "empty"
+    if is_known.all() and all((part == values.iloc[0]).all() for part in (values.iloc[:64], values)):
+        return "constant"
+    return "identifier" if kind_of(values) == "number" and _is_serial(name, values) else None
+
+
+def _is_mostly_distinct(name: str, distinct: int, present: int) -> bool:
+    if _ID_NAME.search(name) and distinct > min(50, max(2, present / 2)):
         return True
-    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * len(present)) or (distinct > 50 and is_text(present))
+    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * present) or distinct > max(50, present / 2)
 
 
-def _is_serial(name: str, numbers: np.ndarray) -> bool:
+def _is_serial(name: str, values: pd.Series) -> bool:
     """Whole numbers may all differ by chance, so it takes a telling name or a count from 0 or 1."""
-    if numbers.dtype.kind not in "iu" and not are_whole(numbers):
+    if not are_whole(values.iloc[:64].dropna().to_numpy()):
+        return False
+    numbers = values.to_numpy()
+    if numbers.dtype.kind == "f" and not are_whole(numbers := numbers[~np.isnan(numbers)]):
         return False
     if _ID_NAME.search(name):
         enough = min(50, max(2, len(numbers) / 2))

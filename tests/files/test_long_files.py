@@ -65,7 +65,7 @@ def test_a_sample_tells_identifiers_from_columns_of_many_levels(tmp_path):
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 def test_quotes_that_the_standard_library_writes_are_regular(monkeypatch, quoting):
-    monkeypatch.setattr(quotes, "_BLOCK", 7)
+    monkeypatch.setattr(quotes, "BLOCK", 7)
     random, file = np.random.default_rng(0), StringIO()
     rows = [["".join(random.choice(list('a ,"\n'), 3)) for _ in range(3)] for _ in range(200)]
     csv.writer(file, quoting=quoting).writerows(rows)

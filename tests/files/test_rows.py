@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ils._tabular.encoding import TableEncoder
-from ilsbench.datasets.files import read_rows
+from ilsbench.datasets.files import read_rows, read_training_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -86,3 +86,15 @@ def test_one_hot_groups_and_numbered_columns(tmp_path):
     frame.to_csv(tmp_path / "rows.csv", index=False)
     rows = read_rows(tmp_path / "rows.csv", encoder.columns_)
     np.testing.assert_array_equal(encoder.codes(rows.features), encoder.codes(frame))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_the_frames_that_are_read_can_be_edited(tmp_path, suffix):
+    path, frame = tmp_path / f"t.{suffix}", pd.DataFrame({"x": [1.5, 2.5] * 2, "y": [0, 1] * 2})
+    getattr(frame, f"to_{suffix}")(path, index=False)
+    table = read_training_table(path, "y")
+    for values in (table.features, read_rows(path, TableEncoder().fit(frame).columns_).features):
+        values.loc[0, "x"] = 7.0
+        assert values["x"].tolist() == [7, 2.5, 1.5, 2.5]
+    table.target.iloc[0] = 1
+    assert table.target.tolist() == [1, 1, 0, 1]
