@@ -5,11 +5,12 @@ import socket
 import traceback
 from collections.abc import Callable
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from dash import Dash, Input
-from flask import Flask, Response, request
+from flask import Flask, Response, request, send_file
 from plotly.io.json import to_json_plotly
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
@@ -19,11 +20,18 @@ from ils.explorer.state import State
 
 # Nothing loads from another host. Dash needs inline scripts, and Plotly's WebGL compiles its own.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+# Plotly is most of the browser's work at the start, so it loads sooner than Dash would load it. It throws and
+# catches errors as it loads, and for their stack traces V8 would parse all of it again.
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>ILS explorer</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
-<body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+<body>{%app_entry%}<footer>{%config%}{%scripts%}
+<script>const { stackTraceLimit } = Error; Error.stackTraceLimit = undefined</script>
+<script src="plotly.js"></script>
+<script>Error.stackTraceLimit = stackTraceLimit</script>
+{%renderer%}</footer></body>
 </html>"""
+_PLOTLY = str(files("plotly") / "package_data" / "plotly.min.js")
 _START = "table => void import('./assets/page.js').then(page => page.start(table))"
 
 
@@ -44,6 +52,7 @@ def build_app(state: State, title: str, description: str) -> Dash:
     for name in Callbacks.NAMES:
         view = partial(_respond, getattr(callbacks, name))
         app.server.add_url_rule(f"/callbacks/{name}", name, view, methods=["POST"])
+    app.server.add_url_rule("/plotly.js", "plotly", partial(send_file, _PLOTLY))
     app.server.after_request(_restrict)
     return app
 

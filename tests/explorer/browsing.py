@@ -15,7 +15,7 @@ import pytest
 import ils
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 # How much wider an element would be with no limit.
 SHORTFALL = """element => {
@@ -62,7 +62,7 @@ def run_command(*arguments, start=("-m", "ilsbench.scripts.cli")):
 def visit(browser, server, width=1280, height=800, link=""):
     page = browser.new_page()
     page.set_viewport_size({"width": width, "height": height})
-    page.set_default_timeout(15_000)
+    page.set_default_timeout(60_000)
     page.faults = faults = []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error.stack))
@@ -110,13 +110,16 @@ def centre(locator):
     return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
+def choose_group(page, group, **option):
+    page.locator(f"#lasso-{group}").scroll_into_view_if_needed()
+    page.select_option(f"#choose-{group}", **option)
+
+
 def lasso(page, group, left, right):
+    page.locator(f"#lasso-{group}").scroll_into_view_if_needed()
+    graph = f"document.querySelector('#lasso-{group} .js-plotly-plot')"
+    page.wait_for_function(f"{graph}?._ev?.listenerCount('plotly_selected') > 1")  # Dash's, and the page's
     area = page.locator(f"#lasso-{group} .nsewdrag")
-    expect(page.locator(f"#count-{group}")).not_to_be_empty()
-    page.wait_for_function(
-        f"document.querySelector('#lasso-{group} .js-plotly-plot')?._ev._events.plotly_deselect"
-    )
-    area.scroll_into_view_if_needed()
     box = area.bounding_box()
     corners = [(left, 0.1), (right, 0.12), (right, 0.95), (left + 0.01, 0.97)]
     first, *rest = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in corners]

@@ -29,8 +29,7 @@ def browser():
         path = path or shutil.which(driver.chromium.executable_path)
         if path is None:
             pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
-        # Without a graphics card, WebGL runs in software only on request.
-        yield driver.chromium.launch(executable_path=path, args=["--enable-unsafe-swiftshader"])
+        yield driver.chromium.launch(executable_path=path, args=["--disable-gpu-compositing"])
 
 
 def approve(rows):

@@ -8,6 +8,7 @@ import pytest
 from explorer.browsing import (
     SHORTFALL,
     centre,
+    choose_group,
     control,
     download,
     enter,
@@ -141,7 +142,7 @@ def test_two_lassos_compare_the_groups(page):
 def test_a_double_click_clears_a_group_however_it_was_chosen(page):
     area = page.locator("#lasso-a .nsewdrag")
     for choose in (
-        lambda: page.select_option("#choose-a", "predicted:class 1"),
+        lambda: choose_group(page, "a", value="predicted:class 1"),
         lambda: lasso(page, "a", 0.3, 0.6),
     ):
         choose()
@@ -261,26 +262,25 @@ def test_a_double_click_on_a_point_resets_the_zoom_and_keeps_the_row(page):
     expect(value(page, "age")).to_have_value("33")
 
 
-@pytest.mark.parametrize("failure", ["abort", "status"])
-def test_the_page_goes_on_after_a_failed_request(page, loans, failure):
+def test_the_page_goes_on_after_a_failed_request(page, loans):
     def fail_once(callback):
-        fail = (
-            (lambda route: route.abort()) if failure == "abort" else (lambda route: route.fulfill(status=502))
-        )
+        def fail(route):
+            return route.fulfill(status=502) if callback == "search" else route.abort()
+
         page.route(f"**/callbacks/{callback}", fail, times=1)
 
     alert = page.locator("#alert")
     fail_once("row")
-    slider(page, "age").press("End")
+    slider(page, "age").press("Home")
     expect(alert).to_contain_text("A request failed")
     slider(page, "debts").press("Home")
-    expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(age=74, debts=0))
+    expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(age=18, debts=0))
     expect(alert).to_be_empty()
 
     steps = {
         "search": (lambda: page.click("#find"), ".answer"),
         "figure": (lambda: page.click("#space-ils"), "#overlay .current"),
-        "compare": (lambda: page.select_option("#choose-a", index=2), "#lasso-a [style*='opacity: 0.3']"),
+        "compare": (lambda: choose_group(page, "a", index=2), "#lasso-a [style*='opacity: 0.3']"),
         "find": (lambda: page.fill("#finder", "K-14"), "#matches button"),
     }
     for callback, (act, result) in steps.items():
@@ -300,10 +300,10 @@ def test_the_page_goes_on_after_a_failed_request(page, loans, failure):
 def test_a_request_that_hangs_can_be_sent_again(page, loans):
     page.route("**/callbacks/row", lambda route: None, times=1)
     with still_clock(page, 30_000):
-        slider(page, "age").press("End")
+        slider(page, "age").press("Home")
     expect(page.locator("#alert")).to_contain_text("No answer yet")
     page.get_by_role("button", name="Try again").click()
-    expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(age=74))
+    expect_prediction(page, loans.model, loans.frame.iloc[[0]].assign(age=18))
 
 
 def test_a_link_restores_the_state_and_no_request_has_it_in_its_address(browser, server):

@@ -5,6 +5,7 @@ import { follow } from "./requests.js";
 
 const drawn = { a: null, b: null };
 let figure = null;
+let isSeen = false;
 let comparison = { request: { a: "", b: "" }, rows: { a: [], b: [] } };
 
 const followComparison = follow("compare", {
@@ -30,12 +31,13 @@ function outlines(group) {
 }
 
 function draw() {
-  for (const name of figure ? "ab" : "") {
+  for (const name of "ab") {
     const [group, rows] = [comparison.request[name], new Set(comparison.rows[name])];
+    byId(`count-${name}`).textContent = count(rows.size, "row");
+    if (!figure || !isSeen) continue;
     const [wasDrawn, key] = [drawn[name], [figure.layout.uirevision, group]];
     if (same(wasDrawn, key)) continue;
     drawn[name] = key;
-    byId(`count-${name}`).textContent = count(rows.size, "row");
     const chosen = ({ customdata }) => [...customdata.keys()].filter((at) => rows.has(customdata[at]));
     const data = figure.data.map((trace) => ({ ...trace, selectedpoints: group ? chosen(trace) : null }));
     const layout = { ...figure.layout, dragmode: "lasso", shapes: outlines(group), selectionrevision: performance.now() };
@@ -62,4 +64,9 @@ export function update() {
 
 export function start() {
   for (const name of "ab") byId(`choose-${name}`).onchange = ({ target }) => change({ [name]: target.value });
+  // Drawing the points twice more would hold up the top of the page.
+  new IntersectionObserver((entries) => {
+    isSeen = entries.at(-1).isIntersecting;
+    draw();
+  }).observe(document.querySelector(".groups"));
 }
