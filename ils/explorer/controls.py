@@ -28,7 +28,23 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 @dataclass(frozen=True)
 class Unit:
-    """How a number is written. What is written is the value times `scale`."""
+    """How the page writes a column's numbers.
+
+    Parameters
+    ----------
+    prefix, suffix : str
+        What stands before and after the digits, such as "$" or " kg".
+    decimals : int
+        The fewest digits to show after the decimal point.
+    thousands : bool
+        Whether commas part the digits into groups of three.
+    scale : float
+        What is written is the value times this: 100 for per cent.
+
+    Examples
+    --------
+    >>> units = {"amount": Unit("$", decimals=2, thousands=True), "rate": Unit(suffix="%", scale=100)}
+    """
 
     prefix: str = ""
     suffix: str = ""

@@ -17,6 +17,7 @@ lazy from flask import Flask
 from ils._utils.extras import require
 lazy from ils._tabular.encoding import Groups
 lazy from ils.explorer.app import build_app, make_quiet_server
+lazy from ils.explorer.controls import Unit
 lazy from ils.explorer.state import State
 
 DEFAULT_PORT = 8050
@@ -27,7 +28,7 @@ def explore(
     frame: Any,
     y: Any = None,
     *,
-    units: Mapping[Hashable, Any] | None = None,
+    units: Mapping[Hashable, Unit] | None = None,
     one_hot_groups: Groups | None = None,
     title: str = "Latent-space explorer",
     description: str | None = None,
@@ -44,15 +45,45 @@ def explore(
 
     Parameters
     ----------
-    model : a fitted classifier, or a function from a frame to probabilities.
-    frame : the rows, as the model takes them and without the target.
-    one_hot_groups : names a group of 0/1 columns that stand for one category.
-    title, description : the page's heading and the line below it.
-    host : the address to listen on. Whoever can reach it can read the table.
-    port : by default 8050, or a free one if that is taken; 0 is any free one.
-    open_browser : by default yes, but for a notebook, which shows the result in its cell.
-    block : whether to serve until Ctrl-C; by default only in a script.
-    cache : whether to keep the trained spaces on disk for the next start.
+    model : classifier or callable
+        A fitted classifier, a torch module, or a function from a frame to probabilities.
+    frame : DataFrame or array
+        The rows, as the model takes them. The page names and finds a row by the frame's index, and by
+        any column of identifiers.
+    y : array-like, optional
+        The rows' true labels, in their order. The page shows them beside the predictions.
+    units : dict, optional
+        For a column of numbers, the `ils.explorer.Unit` in which the page writes and reads its values.
+    one_hot_groups : dict, optional
+        Names each group of 0/1 columns that stand for one category.
+    title, description : str, optional
+        The page's heading, and the line below it.
+    host : str, default "127.0.0.1"
+        The address to listen on. Whoever can reach it can read the table.
+    port : int, optional
+        By default 8050, or a free port if that is taken. 0 picks any free port.
+    open_browser : bool, optional
+        By default true, except in a notebook, which shows the page in its cell.
+    block : bool, optional
+        Whether to serve until Ctrl-C. By default true only in a script.
+    cache : bool, default True
+        Whether to keep the trained spaces on disk for the next start.
+
+    Returns
+    -------
+    Page
+        The running server, with its address as `url`. `close()` stops it, as does the end of a `with` block.
+
+    Examples
+    --------
+    >>> import ils
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> frame, y = load_wine(return_X_y=True, as_frame=True)
+    >>> model = DecisionTreeClassifier(random_state=0).fit(frame, y)
+    >>> with ils.explore(model, frame, y, port=0, block=False, open_browser=False, cache=False) as page:
+    ...     page.url.startswith("http://127.0.0.1:")
+    True
     """
     require("explorer", "dash", "plotly", "shap")
     # Listening first refuses a bad address before any training.
@@ -107,7 +138,7 @@ class Page:
     def _repr_html_(self) -> str:
         url = html.escape(self.url)
         return (
-            f'<iframe src="{url}" title="Explorer" style="width:100%;height:820px;border:0"></iframe>'
+            f'<iframe src="{url}" title="Explorer" style="width:100%;height:620px;border:0"></iframe>'
             f'<a href="{url}" target="_blank">Open in a tab</a>'
         )
 

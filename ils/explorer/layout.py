@@ -18,7 +18,7 @@ _GUIDE = (
     "Each arrow is one column's share of the way from there to the current row.",
     "Drag to zoom, and double-click to zoom out.",
 )
-_LEVEL_WIDTH = 34
+_LEVEL_WIDTH = 30
 _NAME_WIDTH = 24
 
 

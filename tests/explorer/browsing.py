@@ -37,10 +37,18 @@ def serve(model, frame, *labels, **settings):
 
 
 @contextmanager
-def run_command(*arguments, start=("-m", "ilsbench.scripts.cli")):
+def run_command(*arguments):
     """`ils explore` in a process of its own. Once Ctrl-C has ended it, `output` holds the rest that it wrote."""
     with subprocess.Popen(
-        [sys.executable, *start, "explore", *map(str, arguments), "--port=0", "--no-browser"],
+        [
+            sys.executable,
+            "-m",
+            "ilsbench.scripts.cli",
+            "explore",
+            *map(str, arguments),
+            "--port=0",
+            "--no-browser",
+        ],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

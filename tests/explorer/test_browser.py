@@ -132,6 +132,7 @@ def test_two_lassos_compare_the_groups(page):
     expect(cards.filter(has_text="home").locator(".trace.bars")).to_have_count(2)
 
     page.click("#space-ils")
+    page.locator("#lasso-a").scroll_into_view_if_needed()
     page.wait_for_function("document.querySelector('#lasso-a .js-plotly-plot').layout.uirevision === 'ils'")
     expect(page.locator("#count-a")).to_have_text(f"{chosen} rows")
     page.select_option("#choose-a", "")

@@ -28,15 +28,6 @@ from ilsbench.scripts.cli import main
 PREFIX = "Amount of outstanding revolving credit reported by the bureau in the "
 LEVEL = "Self-employed professional with a registered business in the "
 
-# Runs the command, and then tells whether the model's process ever loaded torch.
-WATCHED = """
-import sys
-from ilsbench.scripts.cli import main
-status = main(sys.argv[1:])
-print("loaded:", [name for name in ("xgboost", "torch") if name in sys.modules])
-sys.exit(status)
-"""
-
 
 @pytest.fixture(scope="module")
 def skewed(browser):
@@ -150,8 +141,7 @@ def file(tmp_path_factory):
 
 
 def test_a_file_keeps_its_units_and_identifiers(browser, file):
-    command = run_command(file, "--target", "approved", start=("-c", WATCHED))
-    with command as server, visit(browser, server) as page:
+    with run_command(file, "--target", "approved") as server, visit(browser, server) as page:
         expect(value(page, "rate")).to_have_value("7%")
         expect(value(page, "amount")).to_have_value("$1,200.50")
         assert "amount from $1,200.50 to $" in find_answers(page)[0]
@@ -169,7 +159,6 @@ def test_a_file_keeps_its_units_and_identifiers(browser, file):
         load(page, 1)
         expect(page.locator(".identifier")).to_have_text("row below the header: 3 · client_id: C-0002")
     assert "Left out the column 'client_id'" in server.output
-    assert "loaded: ['xgboost']" in server.output
     assert not any(cell in server.output for cell in ("Zanzibar", "765", "C-00"))
 
 

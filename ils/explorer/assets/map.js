@@ -20,7 +20,7 @@ function chain() {
     .map((at) => ({ at, from: end, to: (end = [end[0] + vectors[at][0], end[1] + vectors[at][1]]) }));
 }
 
-/** Names beside the longest arrows, each where it covers no other name and none of the `marks`. */
+/** Names beside the longest arrows, each where it covers no other name and none of the `marks`, unless it is highlighted. */
 function labels(links, marks) {
   const taken = marks.map(([x, y]) => ({ x, y, width: 20 }));
   const longest = links.slice(0, LABELLED).filter(({ from, to }) => Math.hypot(to[0] - from[0], to[1] - from[1]) > 22);
@@ -30,7 +30,8 @@ function labels(links, marks) {
     for (const side of [1, -1]) {
       const x = (from[0] + to[0]) / 2 + side * Math.sin(angle) * (width / 2 + 7);
       const y = (from[1] + to[1]) / 2 - side * Math.cos(angle) * 13;
-      if (taken.some((other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) < 15)) continue;
+      const covers = (other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) < 15;
+      if (taken.some(covers) && !(at === highlighted && side < 0)) continue;
       taken.push({ x, y, width });
       return svg("text", { x, y, class: at === highlighted ? "highlighted" : "" }, name);
     }
