@@ -3,6 +3,8 @@
 The columns are Arrow arrays of type `large_string`.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,13 +32,19 @@ def from_raw(data: np.ndarray, ends: np.ndarray) -> pa.Array:
 
 
 def may_hold(cells: pa.Array, character: str) -> bool:
-    return count_of(raw(cells), character) > 0
+    data = raw(cells)
+    # The least byte is quick to find, and often rules the character out.
+    return bool(data.min(initial=255) <= ord(character)) and any(_counts(data, character))
 
 
 def count_of(data: np.ndarray, character: str) -> int:
+    return sum(_counts(data, character))
+
+
+def _counts(data: np.ndarray, character: str) -> Iterator[int]:
     """Blocks that fit in the cache make this five times as fast as `bytes.count`."""
     blocks = (data[start : start + BLOCK] for start in range(0, len(data), BLOCK))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+    return (int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
 def any_match(cells: pa.Array, pattern: str) -> bool:

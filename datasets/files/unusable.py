@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ils._tabular.columns import kind_of
+from ils._tabular.text import is_text
 from ilsbench.datasets.files.header import UNNAMED
 from ilsbench.datasets.files.numbers import are_whole
 from ilsbench.datasets.files.texts import Texts
@@ -30,13 +31,12 @@ def why_unusable(name: str, values: pd.Series | Texts) -> str | None:
 def _fault_of_levels(name: str, column: Texts) -> str | None:
     if not column.is_plainly_distinct():
         levels = column.levels
-        distinct, present = len(levels.dictionary), len(levels) - levels.null_count
-        if not present:
+        if not len(levels.dictionary):
             return "empty"
         # One value and gaps, as in a column of ticks, tells two kinds of row apart.
-        if distinct == 1 and present == len(levels):
+        if len(levels.dictionary) == 1 and not levels.null_count:
             return "constant"
-        if not _is_mostly_distinct(name, distinct, present):
+        if not _is_mostly_distinct(name, levels):
             return None
     words = column.sample.to_pandas().str.count(" ").mean() + 1
     return "free text" if words >= 4 else "identifier"
@@ -51,10 +51,11 @@ def _fault_of_values(name: str, values: pd.Series) -> str | None:
     return "identifier" if kind_of(values) == "number" and _is_serial(name, values) else None
 
 
-def _is_mostly_distinct(name: str, distinct: int, present: int) -> bool:
+def _is_mostly_distinct(name: str, levels: pa.DictionaryArray) -> bool:
+    distinct, present = len(levels.dictionary), len(levels) - levels.null_count
     if _ID_NAME.search(name) and distinct > min(50, max(2, present / 2)):
         return True
-    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * present) or distinct > max(50, present / 2)
+    return distinct >= max(_ENOUGH_TO_TELL, 0.9 * present) or (distinct > 50 and is_text(levels.to_pandas()))
 
 
 def _is_serial(name: str, values: pd.Series) -> bool:

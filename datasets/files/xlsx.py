@@ -1,6 +1,5 @@
 """What calamine does not do with an xlsx file: close the gaps between far cells, and give number formats."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -24,8 +23,9 @@ class Xlsx:
         self._book = book
         links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
         targets = {entry.get("Id"): entry.get("Target", "") for entry in links}
+        parts = {_key(part): part for part in book.namelist()}
         self._parts = {
-            sheet.get("name"): posixpath.join("xl", targets[link]).lstrip("/")
+            sheet.get("name"): parts.get(_key(targets[link]), targets[link])
             for sheet in ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/*")
             for attribute, link in sheet.items()
             if attribute.endswith("}id") and link
@@ -78,6 +78,11 @@ class Xlsx:
         return {
             b"%d" % style: code for style, code in enumerate(codes) if padding(code) or unit_of_format(code)
         }
+
+
+def _key(part: str) -> str:
+    """What the ways of naming one part share. Programs differ in case, slashes and the folder in front."""
+    return part.lower().replace("\\", "/").removeprefix("/").removeprefix("xl/")
 
 
 def _may_have_gaps(sheet: bytes) -> bool:
