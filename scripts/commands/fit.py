@@ -1,25 +1,31 @@
 """`ils fit`: a saved model from a file."""
 
 import argparse
+import sys
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
 
 from ilsbench.scripts.commands.options import add_file_options, check_output, file_options, positive_integer
 from ilsbench.scripts.commands.terminal import show
-
-if TYPE_CHECKING:
-    from ils._tabular.columns import Column
-    from ils.classifier import ILSClassifier
-    from ilsbench.datasets.files import TrainingTable
+lazy from ils._tabular.columns import Column
+lazy from ils.classifier import ILSClassifier
+lazy from ils.storage import CONTENTS
+lazy from ilsbench.datasets.files import TrainingTable, read_training_table
+lazy from ilsbench.scripts.commands.progress import working
 
 EXAMPLES = """\
 examples:
   ils fit loans.csv --target approved --out model.ils
+  ils fit payments.csv --target fraud --balanced
   ils fit loans.xlsx --target approved --category branch --ignore phone notes
   ils fit loans.csv --target approved --ordinal grade=low,medium,high --date-order dmy
 """
 DEFAULT_OUT = Path("model.ils")
 _LEVELS_SHOWN = 4
+_POOR_RECALL = 0.5
 
 
 def add_parser(subparsers: Any) -> None:
@@ -29,7 +35,10 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column that holds the class")
     parser.add_argument("--out", type=Path, metavar="FILE", help="the model (default: model.ils)")
     parser.add_argument(
-        "-k", "--k", type=positive_integer, help="latent dimensions (default: chosen by cross-validation)"
+        "-k", "--k", type=positive_integer, help="latent dimensions (default: the fewest that lose nothing)"
+    )
+    parser.add_argument(
+        "--balanced", action="store_true", help="count all classes alike, so that a rare one is predicted too"
     )
     parser.add_argument("--seed", type=int, default=0, help="of the folds and the solver (default: 0)")
     add_file_options(parser)
@@ -42,17 +51,13 @@ def run(args: argparse.Namespace) -> None:
     out = args.out or DEFAULT_OUT
     check_output(out, args.data)
 
-    from ilsbench.datasets.files import read_training_table
-    from ilsbench.scripts.commands.progress import working
-
     with working(f"Reading {args.data}"):
         table = read_training_table(args.data, args.target, **file_options(args))
-    with working("Fitting"):
-        from ils.classifier import ILSClassifier
-        from ils.storage import CONTENTS
-
+    # In a terminal `fit` draws its own progress.
+    with nullcontext() if sys.stderr.isatty() else working("Fitting"):
         # The reader has left out what it should, and the user's flags have had the last word.
-        model = ILSClassifier(n_components=args.k or "auto", ignore=[], random_state=args.seed)
+        model = ILSClassifier(args.k or "auto", ignore=[], random_state=args.seed)
+        model.set_params(class_weight="balanced" if args.balanced else None)
         model.fit(table.features, table.target).missing_texts_ = args.missing or []
         model.save(out)
     show([*_columns(model, table), "", *_scores(model, table), "", f"Saved {out}. {CONTENTS}"])
@@ -70,8 +75,6 @@ def _columns(model: ILSClassifier, table: TrainingTable) -> list[str]:
 
 
 def _extent(column: Column) -> str:
-    import numpy as np
-
     if column.has_levels:
         text = (" < " if column.kind == "ordinal" else ", ").join(map(str, column.levels[:_LEVELS_SHOWN]))
         if len(column.levels) > _LEVELS_SHOWN:
@@ -86,13 +89,29 @@ def _extent(column: Column) -> str:
 def _scores(model: ILSClassifier, table: TrainingTable) -> list[str]:
     shares = table.target.value_counts(normalize=True)
     majority = f"{shares.iloc[0]:.1%} for the majority class ({shares.index[0]})"
-    if model.cv_accuracy_ is None or model.cv_rows_ is None:
-        accuracy = f"not measured, as the rows are too few; {majority}"
-    else:
-        sample = f" on {model.cv_rows_:,} of the rows" if model.cv_rows_ < len(table.target) else ""
-        accuracy = f"{model.cv_accuracy_:.1%}{sample}, against {majority}"
-    return [
-        f"Target: {table.target.name}, with {len(shares):,} classes",
+    sample = f" on {model.cv_rows_:,} of the rows" if model.cv_rows_ != len(table.target) else ""
+    lines = [
+        f"Target: {table.target.name}, with {len(model.classes_):,} classes",
         f"Latent dimensions: k = {model.n_components_}",
-        f"Cross-validated accuracy: {accuracy}",
+        f"Cross-validated accuracy: {model.cv_accuracy_:.1%}{sample}, against {majority}",
     ]
+    if model.cv_auc_ is not None:
+        mean = ", the mean of each class against the rest" if len(model.classes_) > 2 else ""
+        lines.append(f"Cross-validated AUC: {model.cv_auc_:.3f}{mean}")
+    return lines + _recalls(model, table)
+
+
+def _recalls(model: ILSClassifier, table: TrainingTable) -> list[str]:
+    counts, recalls = table.target.value_counts().to_dict(), np.array(model.cv_recalls_)
+    sizes = np.array([counts[label] for label in model.classes_.tolist()])
+    width = min(max(len(str(label)) for label in model.classes_), 40)
+    lines = ["Cross-validated recall, the share of each class's rows that get that class:"]
+    for label, recall, size in zip(model.classes_, recalls, sizes, strict=True):
+        measured = "not measured" if np.isnan(recall) else f"{recall:6.1%}"
+        lines.append(f"  {label!s:<{width}}  {measured}  ({size:,} of the rows)")
+    is_rare = sizes < sizes.max() / 2
+    if model.class_weight is None and (is_rare & (recalls < _POOR_RECALL)).any():
+        lines.append(
+            "A rare class is mostly missed. --balanced finds more of it, and raises more false alarms."
+        )
+    return lines

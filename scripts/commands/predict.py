@@ -13,6 +13,8 @@ from ilsbench.scripts.commands.constraints import (
     target_class,
 )
 from ilsbench.scripts.commands.terminal import show
+lazy from ilsbench.scripts.commands import output, predictions
+lazy from ilsbench.scripts.commands.progress import batches, working
 
 EXAMPLES = """\
 examples:
@@ -46,9 +48,6 @@ def run(args: argparse.Namespace) -> None:
             f"No prediction depends on {', '.join(idle)}. To find what would change one, run `ils explain`.",
             stacklevel=2,
         )
-
-    from ilsbench.scripts.commands import output, predictions
-    from ilsbench.scripts.commands.progress import batches, working
 
     with batches("Predicting", len(rows.features), BATCH_ROWS) as slices:
         predicted = predictions.Predictions.of(model, (rows.features[part] for part in slices))

@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ils._latent.heads import Head
 from ils._latent.neighbours import KNN
 from ils.classifier import ILSClassifier
 from ilsbench.scripts.commands.output import free_name, plain, records
-
-_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,12 @@ class Predictions:
     @classmethod
     def of(cls, model: ILSClassifier, batches: Iterable[pd.DataFrame]) -> Self:
         is_soft = hasattr(model, "predict_proba")
-        # A KNN's class is its likeliest, which saves a second search. An SVC's need not be.
-        is_vote = isinstance(model.classifier_, KNN)
+        # Our own heads' class is the likeliest, which saves a second pass. An SVC's need not be.
+        is_likeliest = isinstance(model.classifier_, Head | KNN)
         labels, shares = [], []
         for batch in batches:
             shares.append(model.predict_proba(batch) if is_soft else np.empty((len(batch), 0)))
-            labels.append(model.classes_[shares[-1].argmax(axis=1)] if is_vote else model.predict(batch))
+            labels.append(model.classes_[shares[-1].argmax(axis=1)] if is_likeliest else model.predict(batch))
         probabilities = pd.DataFrame(
             np.concatenate(shares), columns=model.classes_ if is_soft else [], dtype=float
         )
@@ -48,14 +47,14 @@ class Predictions:
         return [f"{label} ({share:.0%})" for label, share in zip(self.labels, shares, strict=True)]
 
     def objects(self, others: pd.DataFrame) -> list[dict[str, Any]]:
-        facts = zip(records(others), self.labels, records(self.probabilities.round(_DECIMALS)), strict=True)
+        facts = zip(records(others), self.labels, records(self.probabilities), strict=True)
         return [
             {"row": number, "identifiers": identifiers, "prediction": plain(label), "probabilities": shares}
             for number, (identifiers, label, shares) in enumerate(facts, 1)
         ]
 
     def table(self, others: pd.DataFrame) -> pd.DataFrame:
-        ours = self.probabilities.round(_DECIMALS).add_prefix("probability_")
+        ours = self.probabilities.add_prefix("probability_")
         ours.insert(0, "prediction", self.labels)
         numbers = pd.Series(ours.index + 1, name=free_name("row", others))
         return pd.concat([numbers, others, ours.rename(columns=lambda name: free_name(name, others))], axis=1)

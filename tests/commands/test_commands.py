@@ -90,6 +90,24 @@ def test_fit_reports_kinds_omissions_k_and_accuracy(fitted):
     assert ils.storage.CONTENTS in fitted.report
 
 
+def test_fit_reports_auc_and_recalls_and_can_balance_the_classes(tmp_path):
+    random = np.random.default_rng(0)
+    amount = random.normal(size=1000).round(3)
+    fraud = np.where(amount + random.normal(size=1000) > 2.3, "yes", "no")
+    pd.DataFrame({"amount": amount, "fraud": fraud}).to_csv(tmp_path / "rows.csv", index=False)
+    recalls = []
+    for flags in ([], ["--balanced"]):
+        report = succeeds(
+            "fit", tmp_path / "rows.csv", "--target", "fraud", "--out", tmp_path / "m.ils", *flags
+        )
+        model, words = ils.load(tmp_path / "m.ils"), " ".join(report.split())
+        assert f"AUC: {model.cv_auc_:.3f}" in words
+        assert f"yes {model.cv_recalls_[1]:.1%} ({(fraud == 'yes').sum()} of the rows)" in words
+        assert ("--balanced" in words) == (not flags)
+        recalls.append(model.cv_recalls_[1])
+    assert recalls[0] < 0.5 and recalls[1] > 0.7
+
+
 def test_a_file_from_a_german_excel_gives_the_same_model(fitted, tmp_path):
     text = loans().to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y", lineterminator="\r\n")
     (tmp_path / "loans.csv").write_bytes(f"Kredite März;;;\r\n{text};;;\r\n".encode("cp1252"))
@@ -128,7 +146,9 @@ def test_predict_agrees_with_the_library_in_every_format(fitted, tmp_path, monke
     )
 
 
-def test_predict_finds_each_row_s_neighbours_once(fitted, monkeypatch):
+def test_predict_finds_each_row_s_neighbours_once(fitted, monkeypatch, tmp_path):
+    model = ils.ILSClassifier(2, classifier=ils.KNN(5), label_weight=0)
+    model.fit(fitted.rows[["age", "term"]], fitted.rows.index % 2).save(tmp_path / "knn.ils")
     asked, nearest = [], NearestRows.nearest
 
     def counted(self, queries, count):
@@ -136,7 +156,7 @@ def test_predict_finds_each_row_s_neighbours_once(fitted, monkeypatch):
         return nearest(self, queries, count)
 
     monkeypatch.setattr(NearestRows, "nearest", counted)
-    succeeds("predict", *fitted.inputs)
+    succeeds("predict", tmp_path / "knn.ils", fitted.inputs[1])
     assert sum(asked) == len(fitted.rows)
 
 

@@ -19,7 +19,8 @@ from xgboost import XGBClassifier
 from ils import KNN, Explainer, ILSClassifier
 
 MODELS = {
-    "knn": lambda: ILSClassifier(),
+    "additive": lambda: ILSClassifier(),
+    "knn": lambda: ILSClassifier(classifier=KNN(5)),
     "knn of four": lambda: ILSClassifier(9, classifier=KNN(4), label_weight=0),
     "latent logistic": lambda: ILSClassifier(5, classifier=LogisticRegression()),
     "logistic": lambda: pipeline(LogisticRegression()),
