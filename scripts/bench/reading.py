@@ -1,5 +1,6 @@
 """The reader of users' files beside pandas, which reads the same files without checking or cleaning them."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from csv import QUOTE_MINIMAL, QUOTE_NONNUMERIC
 from functools import partial
@@ -15,6 +16,7 @@ from ilsbench.scripts.bench.timing import Line, compared, timed
 
 ROWS = 1_000_000
 WORKBOOK_ROWS = 50_000
+_ROUNDS = 3
 _JOBS = ["clerk", "nurse", "driver", "teacher", "sales, retail", "self-employed", "engineer", "retired"]
 
 
@@ -55,14 +57,23 @@ def reading(quick: bool) -> Iterator[Line]:
                 frame.to_parquet(path := path.with_suffix(".parquet"))
                 yield from _beside(pd.read_parquet, path, f"Parquet, {ROWS:,} rows, {shape}")
                 frame[:WORKBOOK_ROWS].to_excel(path := path.with_suffix(".xlsx"), index=False)
-                read_excel = partial(pd.read_excel, engine="calamine")
-                yield from _beside(read_excel, path, f"xlsx, {WORKBOOK_ROWS:,} rows, {shape}")
+                yield from _beside(_read_excel, path, f"xlsx, {WORKBOOK_ROWS:,} rows, {shape}")
+
+
+def _read_excel(path: Path) -> pd.DataFrame:
+    """With pandas' fastest engine, which pandas calls in a way that the engine has deprecated."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return pd.read_excel(path, engine="calamine")
 
 
 def _beside(reference: Callable[[Path], pd.DataFrame], path: Path, work: str) -> Iterator[Line]:
-    theirs, _ = timed(partial(reference, path))
-    ours, table = timed(partial(read_training_table, path, "y"))
-    yield compared(f"`read_training_table` against pandas: {work}", ours, theirs)
-    columns = TableEncoder().fit(table.features[:20_000]).columns_
-    ours, _ = timed(partial(read_rows, path, columns))
-    yield compared(f"`read_rows` against pandas: {work}", ours, theirs)
+    columns = TableEncoder().fit(read_training_table(path, "y").features[:20_000]).columns_
+    readers: tuple[Callable[[Path], object], ...]
+    readers = reference, partial(read_training_table, target="y"), partial(read_rows, columns=columns)
+    # The three take turns, so that a busy moment does not fall on one alone.
+    rounds = np.array([[timed(partial(read, path))[0] for read in readers] for _ in range(_ROUNDS)])
+    for at, name in enumerate(("read_training_table", "read_rows"), 1):
+        ratios = rounds[:, at] / rounds[:, 0]
+        note = f"{ratios.min():.1f}x to {ratios.max():.1f}x its time in {_ROUNDS} rounds"
+        ours, theirs = np.median(rounds[:, [at, 0]], axis=0)
+        yield compared(f"`{name}` against pandas: {work}", ours, theirs, note)
