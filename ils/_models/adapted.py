@@ -49,14 +49,12 @@ class AdaptedModel(Model):
         self._unstudied = False
         try:
             self._read_as(self._declared() or self._study(table, None))
-            self._outputs(self._reading.decides or str(self._reading.scores), table.iloc[:_TRIAL_ROWS])
+            self.try_predict(table.iloc[:_TRIAL_ROWS])
         except Exception:
             if isinstance(model, BaseEstimator) and hasattr(model, "fit") and not hasattr(model, "classes_"):
                 check_is_fitted(model)
             refuse_absent(absent, table)  # only now, since a pipeline may do without the columns it drops
             raise
-        if self.is_regressor:
-            self.try_predict(table.iloc[:_TRIAL_ROWS])
 
     @cached_property
     def categorical(self) -> list[Any]:
@@ -172,7 +170,8 @@ class AdaptedModel(Model):
 
     def _align(self, reading: Reading) -> None:
         """Read the model as `reading` says, but keep `classes`."""
-        theirs = {label: at for at, label in enumerate(reading.classes.tolist())}
+        own = range(len(reading.classes)) if reading.places is None else reading.places.tolist()
+        theirs = dict(zip(reading.classes.tolist(), own, strict=True))
         places = np.array([theirs.get(label, -1) for label in self.classes.tolist()], dtype=np.intp)
         if len(places) and (places < 0).all():
             raise ValueError(f"The models share no class: {self.classes} and {reading.classes}.")

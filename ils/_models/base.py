@@ -26,7 +26,8 @@ class Reading:
     def declared(cls, model: Any, classes: Any) -> Reading:
         """The reading of a classifier that keeps to scikit-learn's conventions."""
         decides, scores = (name if hasattr(model, name) else None for name in ("predict", "predict_proba"))
-        return cls(np.asarray(classes), decides, scores)
+        # A lone score is read as the second of two, even if the model has seen one class only.
+        return cls(np.asarray(classes), decides, scores, places=np.array([1]) if len(classes) == 1 else None)
 
 
 class Model:
@@ -65,7 +66,8 @@ class Model:
         if self.is_regressor:
             return self.try_predict(rows)[:, None]
         if self.has_probabilities:
-            return np.log(np.maximum(self.predict_proba(rows), 1e-300))
+            floored = np.maximum(self.predict_proba(rows), 1e-300)
+            return np.log(floored, out=floored)
         if hasattr(self.model, "decision_function"):
             scores = self._outputs("decision_function", rows)
             scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores

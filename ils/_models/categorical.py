@@ -1,12 +1,15 @@
 """Finds the columns that a model treats as categories, by following each through its steps."""
 
+import warnings
 from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ils._models.estimators import comes_from, members_of, steps_of
 
+_MARKED_ROWS = 8
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
 
 # For each feature at some step: its name there, and the table's column that it still stands for, if any.
@@ -84,15 +87,31 @@ def _outputs(step: Any, features: Features) -> Features:
     """A feature that keeps its name keeps its column, as through an imputer, a scaler or a selector."""
     if comes_from(step, "sklearn", "KBinsDiscretizer") or comes_from(step, "sklearn", "Binarizer"):
         features = [(name, None) for name, _ in features]  # the bins of a quantity leave it a quantity
-    elif comes_from(step, "sklearn", "FunctionTransformer") and step.func is not None:
-        return []  # it may do anything, such as cut a quantity into bins
+    elif comes_from(step, "sklearn", "FunctionTransformer"):
+        return _passed_on(step, features)
     names = list(getattr(step, "feature_names_in_", [f"x{at}" for at in range(len(features))]))
     if len(names) != len(features):
         return []
     columns = {name: column for name, (_, column) in zip(names, features, strict=True)}
-    if comes_from(step, "sklearn", "FunctionTransformer"):
-        return list(columns.items())
     return [(name, columns.get(name)) for name in _names_out(step, names) or ()]
+
+
+def _passed_on(step: Any, features: Features) -> Features:
+    """A function may do anything, such as cut a quantity into bins. Try which features keep their values."""
+    marks = np.arange(_MARKED_ROWS * len(features)).reshape(len(features), -1).T + 2.0
+    names = getattr(step, "feature_names_in_", None)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            outputs = pd.DataFrame(
+                step.transform(marks.copy() if names is None else pd.DataFrame(marks, columns=names))
+            )
+    except Exception:  # it needs other values, such as text
+        return []
+    columns = {tuple(marked): column for marked, (_, column) in zip(marks.T, features, strict=False)}
+    return [
+        (str(name), columns.get(tuple(pd.to_numeric(values, errors="coerce"))))
+        for name, values in outputs.items()
+    ]
 
 
 def _names_out(step: Any, names: list[str] | None) -> list[str] | None:

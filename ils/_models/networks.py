@@ -11,15 +11,13 @@ import pandas as pd
 lazy import torch
 
 from ils._models.base import as_lines
+from ils._models.estimators import comes_from
 
 METHODS = ("predict", "predict_proba", "__call__")
 
 
 def is_network(model: Any) -> bool:
-    # torch takes seconds to import, and whoever has a network has imported it.
-    if "torch" not in sys.modules:
-        return False
-    return isinstance(model, torch.nn.Module | torch.jit.ScriptFunction | torch.export.ExportedProgram)
+    return any(comes_from(model, "torch", name) for name in ("Module", "ExportedProgram", "ScriptFunction"))
 
 
 class Network:

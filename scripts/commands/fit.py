@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> None:
         # The reader has left out what it should, and the user's flags have had the last word.
         model = ILSClassifier(args.k or "auto", ignore=[], random_state=args.seed)
         model.set_params(class_weight="balanced" if args.balanced else None)
-        model.fit(table.features, table.target).missing_texts_ = args.missing or []
+        # The reader has already told classes from amounts, with the help of --category.
+        model.fit(table.features, table.target.astype("category")).missing_texts_ = args.missing or []
         model.save(out)
     show([*_columns(model, table), "", *_scores(model, table), "", f"Saved {out}. {CONTENTS}"])
 
