@@ -37,7 +37,7 @@ class LatentModel(Model):
         if isinstance(self.model, Head):
             return _Slopes(self.model, self.projection.place(self._prototypes))
         if isinstance(self.model, KNN):
-            return Regions(self.model.index_.points, self.model.labels_, len(self.classes))
+            return Regions(self.model.index_, self.model.labels_, len(self.classes))
         return self.predicted_regions
 
     @cached_property

@@ -27,12 +27,17 @@ class Guide(Protocol):
 
 
 class Regions:
-    """Latent rows, by class. `classes` holds positions below `n_classes`; a class may have no rows."""
+    """Latent rows, by class. `classes` holds positions below `n_classes`; a class may have no rows.
+
+    `latent` may be an index of rows with those classes, whose work is then shared.
+    """
 
     def __init__(
-        self, latent: np.ndarray, classes: np.ndarray, n_classes: int, clusters: int = CLUSTERS
+        self, latent: np.ndarray | NearestRows, classes: np.ndarray, n_classes: int, clusters: int = CLUSTERS
     ) -> None:
-        self._indexes = {at: NearestRows(latent[classes == at]) for at in np.unique(classes).tolist()}
+        self._indexes = (
+            latent if isinstance(latent, NearestRows) else NearestRows(latent, classes)
+        ).by_label()
         self._n_classes, self._clusters = n_classes, clusters
         self._centroids: dict[int, np.ndarray] = {}
 

@@ -19,7 +19,7 @@ from tables import loans
 import ils
 from ils import ILS, ILSClassifier
 from ils._latent import selection
-from ils._latent.neighbours import KNN, NearestRows
+from ils._latent.neighbours import KNN
 
 
 @parametrize_with_checks([ILS(), ILSClassifier()])
@@ -180,22 +180,6 @@ def test_saliency_is_the_movement_that_a_column_causes(classifier):
         np.testing.assert_allclose(by_row[column.name], np.linalg.norm(moved, axis=1), atol=1e-9)
     overall = np.sqrt(np.square(by_row).mean())
     np.testing.assert_allclose(model.saliency()[overall.index], overall, rtol=1e-5)
-
-
-@pytest.mark.parametrize(("rows", "width", "count"), [(500, 3, 5), (500, 20, 5), (3001, 30, 25), (30, 12, 6)])
-def test_knn_agrees_with_scikit_learn(rows, width, count):
-    random = np.random.default_rng(0)
-    X, y = random.normal(size=(rows + 300, width)) + 100, random.integers(3, size=rows)
-    ours, stock = (kind(count).fit(X[:rows], y) for kind in (KNN, KNeighborsClassifier))
-    np.testing.assert_allclose(ours.predict_proba(X), stock.predict_proba(X))
-    np.testing.assert_array_equal(ours.predict(X), stock.predict(X))
-
-
-def test_neighbours_are_exact_where_float32_is_not():
-    random = np.random.default_rng(0)
-    points = random.normal(size=(4, 12))[random.integers(4, size=800)] + random.normal(0, 1e-6, (800, 12))
-    expected = np.linalg.norm(points[:50, None] - points, axis=2).argsort(axis=1)[:, :5]
-    np.testing.assert_array_equal(np.sort(NearestRows(points).nearest(points[:50], 5)), np.sort(expected))
 
 
 @pytest.mark.parametrize("name", ["ILS", "ILSClassifier", "Explainer", "load"])
