@@ -6,11 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 lazy import torch
 
+from ils._tabular.frames import densified
 from ils._tabular.limits import MAX_CLASSES
 from ils._utils.chunks import chunks
 lazy from ils._latent.divergence import Divergence
@@ -30,25 +31,40 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : the dimension k. Components beyond the rank of the data are zero.
-    sigma : the similarities' width, in the input's units; "scale" is the root mean square distance
-        between rows.
-    label_weight : how much less similar two rows count when their labels differ; 0 ignores `y`.
-    solver : "lbfgs", or "adam" for the paper's.
-    max_iter : at most this many iterations; by default 30 of L-BFGS or 20,000 of Adam.
-    tol : L-BFGS stops when two iterations in a row each gain less than this share of the loss.
-    device : where torch fits it, such as "cuda".
-    random_state : seeds the shuffle into blocks, and Adam's start.
+    n_components : int, default=10
+        The dimension k. Components beyond the rank of the data are zero.
+    sigma : float or "scale", default="scale"
+        The similarities' width, in the input's units. "scale" is the root mean square distance between rows.
+    label_weight : float, default=0.0
+        How much less similar two rows count when their labels differ. With 0, `y` is ignored.
+    solver : {"lbfgs", "adam"}, default="lbfgs"
+        "adam" is the paper's solver, which is far slower.
+    max_iter : int or None, default=None
+        The most iterations: by default 30 of L-BFGS or 20,000 of Adam.
+    tol : float, default=0.01
+        L-BFGS stops when two iterations in a row each gain less than this share of the loss.
+    device : str, default="cpu"
+        Where torch fits it, such as "cuda".
+    random_state : int, RandomState or None, default=0
+        Seeds the shuffle into blocks, and Adam's start.
 
     Attributes
     ----------
-    components_, mean_ : `transform(X)` is `(X - mean_) @ components_.T`, in the input's units.
-    sigma_ : the width that was used.
-    n_iter_ : the iterations that were run.
+    components_ : ndarray of shape (n_components, n_features)
+        The map, in the input's units: `transform(X)` is `(X - mean_) @ components_.T`.
+    mean_ : ndarray of shape (n_features,)
+        The mean of the training rows.
+    sigma_ : float
+        The width that was used.
+    n_iter_ : int
+        The iterations that were run.
+    n_features_in_ : int
+        The number of features seen in `fit`.
 
     Examples
     --------
     >>> from sklearn.datasets import load_digits
+    >>> from ils import ILS
     >>> ILS(n_components=2).fit_transform(load_digits().data).shape
     (1797, 2)
     """
@@ -86,19 +102,82 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the map. A long fit shows its progress in a terminal or a notebook.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Finite numbers, in at least two rows. A sparse matrix takes the memory of a dense one.
+        y : array-like of shape (n_samples,), default=None
+            The rows' classes, which are needed only with a `label_weight` above 0.
+
+        Returns
+        -------
+        ILS
+            This space.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from ils import ILS
+        >>> X, y = load_iris(return_X_y=True)
+        >>> ILS(2, label_weight=1).fit(X, y).components_.shape
+        (2, 4)
+        """
         self._validate_params()
-        X = validate_data(self, X, dtype=_DTYPES, ensure_min_samples=2)
+        X = validate_data(self, densified(X), dtype=_DTYPES, ensure_min_samples=2)
         Fitter(self, X, self._labels(X, y)).fit(self)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """Place rows in the latent space.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Rows with the training features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            Their positions.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from ils import ILS
+        >>> X, y = load_iris(return_X_y=True)
+        >>> ILS(2).fit(X).transform(X[:5]).shape
+        (5, 2)
+        """
         check_is_fitted(self)
-        return self.project(validate_data(self, X, dtype=_DTYPES, reset=False))
+        return self.project(validate_data(self, densified(X), dtype=_DTYPES, reset=False))
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Minus the loss a row of `X`, in blocks of 512 rows and without labels: higher is better."""
+        """Measure how well the map keeps the neighbours of some rows: higher is better.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            At least two rows with the training features.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            Minus the loss a row, in blocks of 512 rows and without labels. The best possible is 0.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from ils import ILS
+        >>> X, y = load_iris(return_X_y=True)
+        >>> ILS(3).fit(X).score(X) > ILS(1).fit(X).score(X)
+        True
+        """
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=_DTYPES, ensure_min_samples=2, reset=False)
+        X = validate_data(self, densified(X), dtype=_DTYPES, ensure_min_samples=2, reset=False)
         order = np.random.default_rng(0).permutation(len(X))
         weights, total = torch.tensor(self.components_.T), 0.0
         for block in np.array_split(order, -(-len(X) // _SCORE_BLOCK)):
@@ -107,11 +186,43 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return -total / len(X)
 
     def seed(self) -> int:
+        """Turn `random_state` into one integer.
+
+        Returns
+        -------
+        int
+            `random_state` if it is an integer, and otherwise a draw from it.
+
+        Examples
+        --------
+        >>> from ils import ILS
+        >>> ILS(random_state=7).seed()
+        7
+        """
         state = self.random_state
         return int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
 
     def project(self, X: np.ndarray) -> np.ndarray:
-        """`transform` without its checks."""
+        """Place rows as `transform` does, without its checks.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_samples, n_features)
+            Rows with the training features, in their order.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            Their positions.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from ils import ILS
+        >>> X, y = load_iris(return_X_y=True)
+        >>> ILS(2).fit(X).project(X[:5]).shape
+        (5, 2)
+        """
         latent = np.empty((len(X), len(self.components_)))
         for part in chunks(len(X), X.shape[1], 1 << 18):
             np.matmul(X[part] - self.mean_, self.components_.T, out=latent[part])
@@ -133,3 +244,8 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

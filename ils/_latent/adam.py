@@ -1,5 +1,7 @@
 """The paper's solver: Adam from a random start, in plain autograd, with early stopping."""
 
+from collections.abc import Callable
+
 import torch
 
 _LEARNING_RATE = 1e-3
@@ -11,7 +13,13 @@ Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
 def solve(
-    rows: torch.Tensor, labels: torch.Tensor | None, label_weight: float, k: int, max_iter: int, seed: int
+    rows: torch.Tensor,
+    labels: torch.Tensor | None,
+    label_weight: float,
+    k: int,
+    max_iter: int,
+    seed: int,
+    tick: Callable[[], object],
 ) -> tuple[torch.Tensor, int]:
     """The weights (features, k) that did best on a validation part of `rows`, and the number of steps."""
     held = min(_BATCH, int(len(rows) * _VALIDATION_SHARE)) if len(rows) >= 15 else 0
@@ -19,7 +27,7 @@ def solve(
     def batch(positions: torch.Tensor) -> Batch:
         logits = _logits(rows[positions])
         if labels is not None:
-            logits -= label_weight * (labels[positions, None] != labels[positions])
+            logits -= label_weight * (labels[positions, None] != labels[positions]).to(logits.dtype)
         similarity = logits.softmax(dim=1)
         return rows[positions], similarity, torch.xlogy(similarity, similarity).sum(dim=1)
 
@@ -27,11 +35,12 @@ def solve(
     batches = [batch(positions) for positions in training.tensor_split(-(-len(training) // _BATCH))]
     validation = batch(torch.arange(held)) if held else batches[0]
 
-    uniform = torch.rand(rows.shape[1], k, generator=torch.Generator().manual_seed(seed))
+    uniform = torch.rand(rows.shape[1], k, generator=torch.Generator().manual_seed(seed), dtype=rows.dtype)
     weights = ((2 * uniform - 1) / rows.shape[1] ** 0.5).to(rows.device).requires_grad_()
     optimiser = torch.optim.Adam([weights], lr=_LEARNING_RATE)
     best, best_loss, best_step = weights.detach().clone(), torch.inf, 0
     for step in range(1, max_iter + 1):
+        tick()
         optimiser.zero_grad()
         _loss(weights, *batches[step % len(batches)]).backward()
         optimiser.step()

@@ -12,6 +12,7 @@ _MEDIAN_ROWS = 1024
 _LARGEST_BLOCK = 512
 _SMALLEST_BLOCK = 32
 _PAIRS = 1 << 20
+_LARGE_CELLS = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ def prepare(X: np.ndarray, sigma: float | str, rng: np.random.Generator, device:
 
 def _lengths(rows: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ij,ij->i", rows, rows))
+
+
+def is_large(rows: torch.Tensor) -> bool:
+    """Whether the rows are far beyond any cache, so that the passes over them are all that a fit costs."""
+    return rows.numel() >= _LARGE_CELLS
 
 
 def block_size(rows: int) -> int:

@@ -9,7 +9,7 @@ With Z = X W and L(M) = diag(row sums + column sums) - M - M':
 
 import torch
 
-from ils._latent.blocks import stacks
+from ils._latent.blocks import is_large, stacks
 
 # Similarities below exp(-50) of a row's largest add nothing, and denormal numbers are slow.
 _FLOOR = -50.0
@@ -47,7 +47,10 @@ class Divergence:
     @torch.inference_mode()
     def __call__(self, weights: torch.Tensor) -> tuple[float, torch.Tensor]:
         """The loss and its gradient at `weights`, which is (features, k)."""
-        latent = self.rows @ weights
+        if is_large(self.rows):  # BLAS is a third faster on pieces, and with the long side last
+            latent = torch.cat([(weights.T @ piece.T).T for piece in self.rows.split(1024)])
+        else:
+            latent = self.rows @ weights
         k = latent.shape[1]
         pull = latent.new_empty(k, len(latent))
         # Points this near the origin are near each other, so no similarity can underflow.
@@ -73,6 +76,10 @@ class Divergence:
 
 def _logits(points: torch.Tensor) -> torch.Tensor:
     """-|pi - pj|^2 / 2, as one product."""
+    if points.shape[2] > 4 * points.shape[1]:  # a copy of such wide points would cost more than the product
+        products = points @ points.mT
+        halves = products.diagonal(dim1=1, dim2=2) / 2
+        return products.sub_(halves[:, :, None]).sub_(halves[:, None, :])
     halves = points.square().sum(dim=2, keepdim=True).mul_(-0.5)
     ones = torch.ones_like(halves)
     return torch.cat([points, halves, ones], dim=2) @ torch.cat([points, ones, halves], dim=2).mT

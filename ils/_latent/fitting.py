@@ -1,11 +1,13 @@
 """Fits a space with one of the two solvers. Only this step needs torch."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 
 from ils._latent import adam, lbfgs
+from ils._latent.ambient import plain_torch
 from ils._latent.blocks import block_size, prepare
 from ils._latent.divergence import Divergence
 from ils._latent.principal import principal_axes
@@ -16,6 +18,7 @@ _MAX_ITER = {"lbfgs": 30, "adam": 20_000}
 class Fitter:
     """The part of a fit that no k changes, so that choosing k pays for it once."""
 
+    @plain_torch()
     def __init__(self, settings: Any, X: np.ndarray, labels: np.ndarray | None) -> None:
         device = torch.device(settings.device)
         if device.type == "cuda" and not torch.cuda.is_available():
@@ -29,14 +32,18 @@ class Fitter:
             self._spectrum = principal_axes(rows, settings.n_components, self._seed)
             self._loss = Divergence(rows, block_size(len(rows)), self._labels, settings.label_weight)
 
-    def fit(self, space: Any) -> Any:
-        """Fit `space`, which has these settings but for a k that may be smaller."""
+    @plain_torch()
+    def fit(self, space: Any, tick: Callable[[], object] = lambda: None) -> Any:
+        """Fit `space`, which has these settings but for a k that may be smaller.
+
+        Each step calls `tick`.
+        """
         k, max_iter = space.n_components, space.max_iter or _MAX_ITER[space.solver]
         if space.solver == "lbfgs":
-            weights, space.n_iter_ = lbfgs.solve(self._loss, *self._spectrum, k, max_iter, space.tol)
+            weights, space.n_iter_ = lbfgs.solve(self._loss, *self._spectrum, k, max_iter, space.tol, tick)
         else:
             weights, space.n_iter_ = adam.solve(
-                self._prepared.rows, self._labels, space.label_weight, k, max_iter, self._seed
+                self._prepared.rows, self._labels, space.label_weight, k, max_iter, self._seed, tick
             )
         components = np.zeros((k, len(self._mean)))
         components[: weights.shape[1]] = weights.T.cpu().numpy()

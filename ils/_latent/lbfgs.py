@@ -10,10 +10,12 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from ils._latent.blocks import is_large
 from ils._latent.divergence import Divergence
 
 _MEMORY = 10
 _DAMPING = 0.3
+_LARGE_DAMPING = 0.1  # many rows pin down the small variances too
 _NOISE = 1e-7
 _BACKTRACKS = 8
 
@@ -21,12 +23,21 @@ Step = tuple[np.ndarray, np.ndarray, float]
 
 
 def solve(
-    loss: Divergence, variances: torch.Tensor, axes: torch.Tensor, k: int, max_iter: int, tol: float
+    loss: Divergence,
+    variances: torch.Tensor,
+    axes: torch.Tensor,
+    k: int,
+    max_iter: int,
+    tol: float,
+    tick: Callable[[], object],
 ) -> tuple[torch.Tensor, int]:
-    """Weights (features, up to k) and the number of iterations."""
+    """Weights (features, up to k) and the number of iterations. Each pass over the rows calls `tick`."""
     if not len(variances):
         return axes, 1
-    floor = _DAMPING * float(variances.sum()) / min(axes.shape[0], len(loss.rows))
+    large = is_large(loss.rows)
+    floor = (
+        (_LARGE_DAMPING if large else _DAMPING) * float(variances.sum()) / min(axes.shape[0], len(loss.rows))
+    )
     basis = axes.float().cpu().numpy()
     damped = (variances / (variances + floor)).float().cpu().numpy()[:, None]
 
@@ -35,6 +46,7 @@ def solve(
         return (gradient - basis @ (damped * (basis.T @ gradient))) / floor
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        tick()
         value, gradient = loss(torch.from_numpy(weights).to(axes.device))
         return value, gradient.cpu().numpy()
 
@@ -42,7 +54,10 @@ def solve(
     if loss.class_sums is not None:
         exact = _with_labels(loss, exact, precondition(loss.class_sums.cpu().numpy()))
     start = exact.float().contiguous().numpy()
-    weights, iterations = minimise(evaluate, start, precondition, max_iter, tol)
+    # The loss also curves more along latent axes of more variance. Allowing for it saves passes.
+    spreads = variances.float().cpu().numpy() @ np.square(basis.T @ start) + floor
+    shares = 1 / spreads if large else 1.0
+    weights, iterations = minimise(evaluate, start, lambda slope: precondition(slope) * shares, max_iter, tol)
     # Only the correction passes through float32, so a space that needs none is exact.
     return exact + torch.from_numpy(weights - start), iterations
 

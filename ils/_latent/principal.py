@@ -2,6 +2,7 @@
 
 import torch
 
+from ils._latent.blocks import is_large
 from ils._utils.chunks import chunks
 
 _EXACT_UP_TO = 1024
@@ -19,7 +20,8 @@ def principal_axes(rows: torch.Tensor, wanted: int, seed: int) -> tuple[torch.Te
     count, width = rows.shape
     size = max(_SKETCH_SIZE, 2 * wanted)
     if min(count, width) > max(_EXACT_UP_TO, size):
-        basis = torch.randn(width, size, generator=torch.Generator().manual_seed(seed)).to(rows.device)
+        generator = torch.Generator().manual_seed(seed)
+        basis = torch.randn(width, size, generator=generator, dtype=rows.dtype).to(rows.device)
         for _ in range(_POWER_STEPS):
             basis = torch.linalg.qr(rows.T @ (rows @ basis)).Q
         squares, axes = _spectrum(rows @ basis)
@@ -39,7 +41,11 @@ def _spectrum(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     gram = torch.zeros(width, width, dtype=torch.float64, device=matrix.device)
     for part in chunks(count, width, 1 << 22):
         piece = matrix[part].to(dtype)
-        gram += piece.T @ piece
+        if is_large(matrix) and piece.is_cpu:
+            # NumPy sees that the product is symmetric, and computes one half.
+            gram += torch.from_numpy((array := piece.numpy()).T @ array)
+        else:
+            gram += piece.T @ piece
     squares, axes = torch.linalg.eigh(gram)
     real = squares > squares[-1] * 1e-14
     return squares[real].flip(0), axes[:, real].flip(1)

@@ -8,6 +8,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from ils._latent.ambient import plain_torch
+
 ReconstructionLoss = Callable[[Tensor, Tensor], Tensor]
 
 VALIDATION_SHARE = 0.1
@@ -19,7 +21,7 @@ class VAE(nn.Module):
 
     def __init__(self, n_features: int, n_latent: int, hidden: Sequence[int], seed: int = 0) -> None:
         super().__init__()
-        with torch.random.fork_rng(devices=[]):
+        with plain_torch(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.encoder = _perceptron([n_features, *hidden, 2 * n_latent])
             self.decoder = _perceptron([n_latent, *reversed(hidden), n_features])
@@ -38,10 +40,11 @@ def _perceptron(widths: Sequence[int]) -> nn.Sequential:
     layers: list[nn.Module] = []
     for n_in, n_out in pairwise(widths):
         # A leak keeps the few units of a narrow layer from dying.
-        layers += [nn.Linear(n_in, n_out), nn.LeakyReLU(0.2, inplace=True)]
+        layers += [nn.Linear(n_in, n_out, dtype=torch.float32), nn.LeakyReLU(0.2, inplace=True)]
     return nn.Sequential(*layers[:-1])
 
 
+@plain_torch()
 def train_vae(
     model: VAE,
     rows: Tensor,
@@ -75,7 +78,7 @@ def train_vae(
     def loss_of(batch: Tensor, progress: float = 1.0) -> Tensor:
         mean, log_variance = model.encode(batch)
         deviation = (0.5 * log_variance).exp()
-        z = mean + deviation * torch.randn(mean.shape, generator=generator, device=device)
+        z = mean + deviation * torch.randn(mean.shape, generator=generator, dtype=mean.dtype, device=device)
         divergence = (mean.square() + deviation.square() - 1 - log_variance).sum() / (2 * len(batch))
         weight = kl_weight * min(1, progress / kl_warm_up) if kl_warm_up else kl_weight
         return reconstruction_loss(model.decode(z), batch) + weight * divergence
@@ -88,7 +91,7 @@ def train_vae(
     losses: list[float] = []
     best_epoch, best_weights = 0, model.state_dict()
     for epoch in range(epochs):
-        total = torch.zeros((), device=device)
+        total = rows.new_zeros(())
         for step, batch in enumerate(shuffled().tensor_split(n_batches)):
             progress = (epoch + (step + 0.5) / n_batches) / epochs
             if patience is None:
