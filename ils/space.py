@@ -14,6 +14,7 @@ lazy import torch
 from ils._tabular.frames import densified
 from ils._tabular.limits import MAX_CLASSES
 from ils._utils.chunks import chunks
+from ils._utils.progress import watched
 lazy from ils._latent.divergence import Divergence
 lazy from ils._latent.fitting import Fitter
 
@@ -126,7 +127,8 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         self._validate_params()
         X = validate_data(self, densified(X), dtype=_DTYPES, ensure_min_samples=2)
-        Fitter(self, X, self._labels(X, y)).fit(self)
+        with watched("Fitting the space") as tick:
+            Fitter(self, X, self._labels(X, y)).fit(self, tick)
         return self
 
     def transform(self, X: Any) -> np.ndarray:

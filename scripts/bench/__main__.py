@@ -22,6 +22,9 @@ def main() -> None:
     parts: dict[str, Callable[[bool], Iterator[Any]]] = {
         "solver": fitting.solver,
         "embeddings": fitting.embeddings,
+        "images": fitting.images,
+        "neighbours": growth.neighbours,
+        "classes": growth.classes,
         "classifier": fitting.classifier,
         "accuracy": partial(accuracy.accuracy, overrides=args.set),
         "paper": explaining.paper_search,

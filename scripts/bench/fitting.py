@@ -42,18 +42,29 @@ def solver(quick: bool) -> Iterator[Line]:
 
 def embeddings(quick: bool) -> Iterator[Line]:
     train = DEFAULTS.encoded("mnist", 7000 if quick else None)[0]
-    triplets = sample_triplets(len(train), 0)
-    order = triplet_order(train, triplets)
-    ours, space = timed(partial(ILS(30).fit, train))
-    converged = ILS(30, tol=1e-6, max_iter=200).fit(train)
-    kept = [triplet_accuracy(order, each.transform(train), triplets) for each in (space, converged)]
+    ours = timed(partial(ILS(30).fit, train))[0]
     work = f"`ILS.fit`, k = 30, {len(train):,} mnist rows, against"
-    note = f"triplets {kept[0]:.4f}; run to convergence {kept[1]:.4f}"
-    yield compared(f"{work} PCA", ours, timed(partial(PCA(30).fit, train))[0], note)
     for name, title in (("umap", "UMAP"), ("trimap", "TriMap")):
         embed = partial(stock_embedding, DEFAULTS.settings["method"][name], test=train[:0], k=30, seed=0)
         embed(train[:4500])  # compiles it; UMAP takes another path below 4,096 rows
         yield compared(f"{work} {title}", ours, timed(partial(embed, train))[0])
+
+
+def images(quick: bool) -> Iterator[Line]:
+    """Always at full size, since smaller tables take another path."""
+    ILS(2).fit(np.eye(20))
+    for name in ("mnist", "fashion"):
+        train = DEFAULTS.encoded(name)[0].astype(np.float32)
+        triplets = sample_triplets(len(train), 0)
+        order = triplet_order(train, triplets)
+        ours, space = timed(partial(ILS(30).fit, train))
+        theirs, pca = timed(partial(PCA(30).fit, train))
+        others = [pca] if quick else [pca, ILS(30, tol=1e-6, max_iter=200).fit(train)]
+        kept = [triplet_accuracy(order, each.transform(train), triplets) for each in (space, *others)]
+        note = "; ".join(map("{} {:.4f}".format, ("triplets", "PCA", "run to convergence"), kept))
+        yield compared(
+            f"`ILS.fit`, k = 30, {len(train):,} float32 {name} images, against PCA", ours, theirs, note
+        )
 
 
 def classifier(quick: bool) -> Iterator[Line]:

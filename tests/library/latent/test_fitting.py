@@ -1,3 +1,5 @@
+import io
+import sys
 from contextlib import contextmanager
 
 import numpy as np
@@ -8,6 +10,7 @@ from sklearn.datasets import load_digits
 from ils import ILS
 from ils._latent import blocks
 from ils._latent.divergence import Divergence
+from ils._utils import progress
 from ilsbench.baselines.vae import VAEEmbedding
 
 
@@ -69,3 +72,15 @@ def test_wide_blocks_have_the_loss_of_narrow_ones():
     assert Divergence(padded, 10)(weights)[0] == pytest.approx(
         Divergence(rows, 10)(weights[:6])[0], rel=1e-12
     )
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "adam"])
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_in_a_terminal_only(monkeypatch, solver, is_terminal):
+    stream = io.StringIO()
+    stream.isatty = lambda: is_terminal
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    ILS(2, solver=solver, max_iter=2).fit(np.eye(5))
+    assert "Fitting the space" in stream.getvalue() if is_terminal else not stream.getvalue()
