@@ -14,7 +14,8 @@ EXAMPLES = """\
 examples:
   ils fit loans.csv --target approved --out model.ils
   ils predict model.ils applicants.xlsx --out predictions.csv
-  ils explain model.ils applicants.xlsx --immutable age --range term=6:36
+  ils explain model.ils applicants.xlsx --target yes --immutable age --range term=6:36
+  ils explain model.ils applicants.xlsx --target yes --rules rules.yaml --out answers.xlsx
   ils explore loans.csv --target approved
   ils report results/demo
 

@@ -61,10 +61,11 @@ def confirm(
         reasons=[reasons.get(at) for at in range(len(frame))],
         predicted=predicted if model.is_regressor else classes[predicted],
         rows=frame,
-        threshold=target.threshold,
+        target=target,
         shortfalls=_shortfalls(problem, model, frame, predicted, len(models) > 1),
-        columns=[column.name for column in request.encoder.columns_],
+        columns={column.name: column.sources for column in request.encoder.columns_},
         derived=[actions.rules.columns[at].name for at in actions.rules.derived],
+        other_models=len(models) - 1,
     )
 
 

@@ -3,25 +3,33 @@
 import argparse
 import csv
 import math
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from ilsbench.scripts.commands.options import (
     add_columns_flag,
     add_setting_flag,
     positive_integer,
     probability,
+    split_names,
     split_setting,
 )
+lazy from ils._tabular.columns import Column
+lazy from ils.classifier import ILSClassifier
+lazy from ilsbench.datasets.files.spelling import Lookup
 
-if TYPE_CHECKING:
-    from ils._tabular.columns import Column
-    from ils.classifier import ILSClassifier
-
-_SEARCH_FLAGS = ("immutable", "range", "only_increase", "only_decrease", "cost", "max_changes", "n", "search")
+_SEARCH_FLAGS = (
+    *("rules", "immutable", "range", "only_increase", "only_decrease", "cost"),
+    *("objective", "max_changes", "n", "search"),
+)
 
 
 def add_goal_flags(parser: argparse.ArgumentParser, target_help: str) -> None:
     parser.add_argument("--target", metavar="CLASS", help=target_help)
+    add_threshold_flag(parser)
+
+
+def add_threshold_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold", type=probability, metavar="P", help="the least probability of the class"
     )
@@ -29,11 +37,15 @@ def add_goal_flags(parser: argparse.ArgumentParser, target_help: str) -> None:
 
 def add_search_flags(parser: argparse.ArgumentParser, title: str) -> None:
     group = parser.add_argument_group(title)
+    group.add_argument("--rules", type=Path, metavar="FILE", help="a YAML file; the flags below add to it")
     add_columns_flag(group, "--immutable", "these never change")
     add_setting_flag(group, "--range", "COLUMN=VALUES", "LOW:HIGH, LOW:, :HIGH, or levels as A,B")
     add_columns_flag(group, "--only-increase", "these never fall")
     add_columns_flag(group, "--only-decrease", "these never rise")
-    add_setting_flag(group, "--cost", "COLUMN=WEIGHT", "chooses among equally short answers; others cost 1")
+    add_setting_flag(group, "--cost", "COLUMN=WEIGHT", "how hard it is to change; others cost 1")
+    group.add_argument(
+        "--objective", choices=["fewest", "cost"], help="fewest columns (the default), or the least cost"
+    )
     group.add_argument("--max-changes", type=int, metavar="N", help="change at most this many columns")
     group.add_argument("-n", "--n", type=positive_integer, help="answers for each row (default: 1)")
     group.add_argument("--search", choices=["sparse", "paper"], help="paper: Algorithm 4 alone")
@@ -44,8 +56,6 @@ def given_search_flags(args: argparse.Namespace) -> list[str]:
 
 
 def target_class(args: argparse.Namespace, model: ILSClassifier) -> Any:
-    from ilsbench.datasets.files.spelling import Lookup
-
     if args.target is None:
         return None
     return Lookup(model.classes_.tolist()).require(args.target, "--target", "class")
@@ -53,8 +63,6 @@ def target_class(args: argparse.Namespace, model: ILSClassifier) -> Any:
 
 def explain_arguments(args: argparse.Namespace, model: ILSClassifier, unused: list[str]) -> dict[str, Any]:
     """`unused` are the file's other columns, which no answer changes."""
-    from ilsbench.datasets.files.spelling import Lookup
-
     columns = {column.name: column for column in model.encoder_.columns_}
     names = Lookup([*columns, *unused])
 
@@ -70,12 +78,10 @@ def explain_arguments(args: argparse.Namespace, model: ILSClassifier, unused: li
             found[name] = value
         return found
 
-    arguments = {name: getattr(args, name) for name in ("max_changes", "threshold")}
-    arguments |= {"target": target_class(args, model), "n": args.n or 1, "search": args.search or "sparse"}
+    arguments = {name: getattr(args, name) for name in ("rules", "max_changes", "threshold")}
+    arguments |= {name: getattr(args, name) for name in ("objective", "n", "search") if getattr(args, name)}
     for argument in ("immutable", "only_increase", "only_decrease"):
-        texts = getattr(args, argument) or ()
-        # A comma separates names, unless it is part of one.
-        parts = [part for text in texts for part in (text.split(",") if names.get(text) is None else [text])]
+        parts = split_names(getattr(args, argument) or (), names)
         named = [names.require(part, f"--{argument.replace('_', '-')}") for part in parts]
         arguments[argument] = [name for name in named if name in columns]
     arguments["ranges"] = {name: _allowed(columns[name], text) for name, text in settings("range").items()}
@@ -84,8 +90,6 @@ def explain_arguments(args: argparse.Namespace, model: ILSClassifier, unused: li
 
 
 def _allowed(column: Column, text: str) -> Any:
-    from ilsbench.datasets.files.spelling import Lookup
-
     flag = f"--range {column.name}"
     # A time of day has colons of its own.
     ends = [end.strip() for end in text.split(".." if ".." in text else ":")]

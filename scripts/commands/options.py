@@ -1,8 +1,11 @@
 """Flags that several commands share."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+lazy from ilsbench.datasets.files.spelling import Lookup
 
 _FILE_OPTIONS = (
     *("number", "category", "date", "ignore"),
@@ -56,6 +59,11 @@ def split_setting(setting: str, flag: str, columns: Any = ()) -> tuple[str, str]
     if not equals:
         raise ValueError(f"{flag} takes COLUMN=VALUE, but got {setting!r}.")
     return name.strip(), value.strip()
+
+
+def split_names(texts: Iterable[str], known: Lookup) -> list[str]:
+    """A comma separates names, unless it is part of one."""
+    return [part for text in texts for part in (text.split(",") if known.get(text) is None else [text])]
 
 
 def check_output(out: Path, *inputs: Path) -> None:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ils._latent.heads import Head
 from ils._latent.neighbours import KNN
+from ils._tabular.spreadsheet import free_name
 from ils.classifier import ILSClassifier
-from ilsbench.scripts.commands.output import free_name, plain, records
+from ils.counterfactuals.exports import plain, records
 
 
 @dataclass(frozen=True)

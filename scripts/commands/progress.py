@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import Any
 
-from tqdm import tqdm
+from ils._utils.progress import ProgressBar
 
 DELAY_SECONDS = 2.0
 
 
 @contextmanager
-def working(label: str) -> Iterator[None]:
-    """Show the time spent on a step of unknown length."""
-    with _ticking(label, bar_format="{desc}: {elapsed}"):
+def working(label: str, *, draws_itself: bool = False) -> Iterator[None]:
+    """Show the time spent on a step of unknown length. One that `draws_itself` in a terminal is left to."""
+    with _ticking(label, bar_format="{desc}: {elapsed}", disable=draws_itself and sys.stderr.isatty()):
         yield
 
 
@@ -32,12 +32,11 @@ def batches(label: str, rows: int, size: int) -> Iterator[Iterator[slice]]:
 
 
 @contextmanager
-def _ticking(label: str, **settings: Any) -> Iterator[tqdm]:
+def _ticking(label: str, **settings: Any) -> Iterator[ProgressBar]:
     """A bar whose clock runs between updates."""
-    # A log file keeps every update, so it gets few.
-    interval = 0.5 if sys.stderr.isatty() else 5.0
+    interval = 0.5 if sys.stderr.isatty() else 5.0  # a log file keeps every update
     finished = Event()
-    with tqdm(
+    with ProgressBar(
         desc=label, delay=DELAY_SECONDS, mininterval=interval, miniters=0, leave=False, **settings
     ) as bar:
 

@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 import ils
 from ils._latent.neighbours import NearestRows
 from ilsbench.scripts.cli import main
-from ilsbench.scripts.commands import explain, predict, progress
+from ilsbench.scripts.commands import predict, progress
 
 FORMULA = "=1+1"
 
@@ -198,8 +198,7 @@ def test_formulas_are_text_and_negative_numbers_are_numbers(fitted):
     assert table["balance"].min() < 0
 
 
-def test_flags_are_the_library_s_constraints(fitted, monkeypatch):
-    monkeypatch.setattr(explain, "BATCH_ROWS", 5)
+def test_flags_are_the_library_s_constraints(fitted):
     flags = "--target YES --immutable zip,id --only-increase balance --only-decrease age --max-changes 2 "
     flags += "--range term=6:12 --range housing=own,none --range grade=mid: --range opened=:2022-01-01 "
     flags += "--cost balance=9 --threshold 0.7 --format json"
@@ -283,7 +282,16 @@ def test_other_columns_may_be_of_any_type(fitted, tmp_path, command, output_form
         ("predict model.ils rows.csv --target yes --threshold 70", "probability"),
         ("predict model.ils rows.csv --out rows.csv", "would overwrite the input"),
         ("predict model.ils rows.csv --out model.ils", "would overwrite the input"),
-        ("predict model.ils rows.csv --out answers.xlsx", ".csv, .json or .txt"),
+        ("predict model.ils rows.csv --out answers.xls", ".csv, .json, .txt or .xlsx"),
+        ("predict model.ils rows.csv --out answers.xlsx --format csv", "no other --format"),
+        ("explain model.ils rows.csv --format xlsx", "--out NAME.xlsx"),
+        ("explain --target yes model.ils", "required: FILE"),
+        ("explain --target yes model.ils nothing.csv", "nothing.csv: No such file"),
+        ("explain model.ils rows.csv --target yes maybe", "no class 'maybe'"),
+        ("explain model.ils rows.csv --rules nothing.yaml", "nothing.yaml: No such file"),
+        ("explain model.ils rows.csv --rules .", "needs a file"),
+        ("explain model.ils rows.csv --rules loans.csv --out loans.csv", "would overwrite the input"),
+        ("explain model.ils rows.csv --objective cost --search paper", "no objective"),
         ("explain model.ils rows.csv --out a.csv --target maybe", "no class 'maybe'"),
         ("explain model.ils rows.csv --out a.csv --immutable agee", "Did you mean 'age'"),
         ("explain model.ils rows.csv --out a.csv --range term", "COLUMN=VALUE"),
