@@ -18,6 +18,7 @@ from ils._tabular.description import show
 from ils._tabular.encoding import unknown_name
 from ils._utils.arrays import differs, rank_within
 from ils.classifier import ILSClassifier
+from ils.counterfactuals._plots import importance, responsiveness, summary  # noqa: F401
 from ils.counterfactuals.answers import Answers
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.

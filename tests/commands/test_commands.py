@@ -3,9 +3,11 @@
 import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from datetime import datetime
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,6 +18,7 @@ from sklearn.svm import SVC
 
 import ils
 from ils._latent.neighbours import NearestRows
+from ils.counterfactuals import engine
 from ilsbench.scripts.cli import main
 from ilsbench.scripts.commands import predict, progress
 
@@ -365,3 +368,112 @@ def test_a_model_remembers_which_text_means_no_value(tmp_path):
     succeeds("fit", tmp_path / "train.csv", "--target", "outcome", "--missing=-999", "--out", model)
     out = succeeds("predict", model, tmp_path / "rows.csv", "--missing", "none given", "--format", "csv")
     assert read(io.StringIO(out))["prediction"].tolist() == ["unknown", "low", "unknown"]
+
+
+RULES = """\
+mutable: [balance, term, housing]
+columns:
+  balance: {direction: up, step: 50, cost: 2}
+require:
+  - term <= 24
+"""
+
+
+@pytest.mark.parametrize("objective", ["fewest", "cost"])
+def test_rules_give_the_library_s_own_json(fitted, tmp_path, objective):
+    rules = tmp_path / "rules.yaml"
+    rules.write_text(RULES)
+    flags = ("--target", "yes", "--rules", rules, "--objective", objective, "--immutable", "housing")
+    printed = succeeds("explain", *fitted.inputs, *flags, "--format", "json")
+    expected = fitted.model.explain(fitted.rows, "yes", rules=rules, objective=objective, immutable="housing")
+    assert printed == expected.to_json()
+    assert set(expected.changes["column"]) == {"balance", "term"}
+    assert answers(fitted, *flags)["cost"].dropna().tolist() == pytest.approx(
+        expected.outcomes["cost"].tolist()
+    )
+
+
+@pytest.mark.parametrize("rows", [1, 12])
+def test_a_rule_reads_columns_that_the_model_does_not_use(fitted, tmp_path, rows):
+    others = {"most months": "12,0", "since": "31.12.2019", "branch": "north"}
+    text = fitted.rows[:rows].assign(**others, term=36).to_csv(index=False, sep=";", decimal=",")
+    (tmp_path / "rows.csv").write_text(text)
+    (tmp_path / "rules.yaml").write_text(
+        "mutable: [term, balance, id]\n"
+        "require:\n  - term <= `most months` or branch != 'north'\n  - opened > since\n"
+    )
+    inputs = (fitted.inputs[0], tmp_path / "rows.csv", "--rules", tmp_path / "rules.yaml")
+    objects = json.loads(succeeds("explain", *inputs, "--format", "json"))
+    assert {answer["values"]["term"] for row in objects for answer in row["answers"]} == {12}
+    assert objects[0]["identifiers"] == {"id": fitted.rows["id"][0], "country": "IT", **others}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("columns: {age: [", "not valid YAML"),
+        ("- age", "must be a dict"),
+        ("mutible: [age]", "Did you mean 'mutable'"),
+        ("require: [agee > 3]", "Did you mean 'age'"),
+        ("require: [{a: b}]", "require[0]"),
+        ("derived: {age: term, term: age}", "cycle"),
+    ],
+)
+def test_a_bad_rules_file_is_one_line_before_any_search(fitted, tmp_path, monkeypatch, text, cause):
+    monkeypatch.setattr(engine, "_solve", pytest.fail)
+    (tmp_path / "rules.yaml").write_text(text)
+    result = ils_command("explain", *fitted.inputs, "--rules", tmp_path / "rules.yaml")
+    [line] = result.err.splitlines()
+    assert result.status == 1 and cause in line and "rules.yaml" in line
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("graded")
+    frame = pd.DataFrame({"x": np.arange(120)})
+    ils.ILSClassifier(1).fit(frame, np.repeat(["a", "b", "a,b", "c d"], 30)).save(folder / "model.ils")
+    frame[15::30].to_csv(folder / "rows.csv", index=False)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reached"),
+    [
+        ("--target b model.ils rows.csv", {"b"}),
+        ("model.ils --target b rows.csv", {"b"}),
+        ("--target b model.ils -n 1 rows.csv", {"b"}),
+        ("--target a,b model.ils rows.csv", {"a,b"}),
+        ("--target a b model.ils rows.csv", {"a", "b"}),
+        ("model.ils rows.csv --target a 'c d'", {"a", "c d"}),
+        ("model.ils rows.csv --target 'a,c d'", {"a", "c d"}),
+        ("--target a model.ils rows.csv --target b a,b", {"a", "b", "a,b"}),
+    ],
+)
+def test_any_of_several_classes_will_do(graded, monkeypatch, arguments, reached):
+    monkeypatch.chdir(graded)
+    objects = json.loads(succeeds("explain", *shlex.split(arguments), "--format", "json"))
+    assert {row["answers"][0]["becomes"] for row in objects} == reached
+    assert {row["prediction"] for row in objects if not row["answers"][0]["changes"]} == reached
+
+
+def test_a_workbook_of_answers_holds_when_it_is_predicted(fitted, tmp_path):
+    book, again = tmp_path / "answers.xlsx", tmp_path / "again.xlsx"
+    succeeds("explain", *fitted.inputs, "-n", 2, "--out", book)
+    succeeds("predict", fitted.inputs[0], book, "--out", again)
+    table, predicted = (
+        pd.read_excel(path, engine="openpyxl", dtype=object, keep_default_na=False) for path in (book, again)
+    )
+    assert predicted["ils_prediction"].tolist() == table["becomes"].tolist()
+    assert (
+        table["id"].tolist() == predicted["id"].tolist() == [fitted.rows["id"][at - 1] for at in table["row"]]
+    )
+    assert FORMULA in set(table["housing"])
+    assert (type(table["opened"][0]), type(table["age"][0]), type(table["zip"][0])) == (datetime, int, str)
+
+
+def test_the_summary_counts_rows_that_had_the_target_apart(fitted, tmp_path):
+    needed = (fitted.model.predict(fitted.rows) != "yes").sum()
+    assert succeeds("explain", *fitted.inputs, "--target", "yes", "--out", tmp_path / "a.csv").endswith(
+        f": {12 - needed} of 12 rows have the target already, "
+        f"and {needed} of the {needed} that need a change have an answer.\n"
+    )
