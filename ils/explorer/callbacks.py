@@ -10,9 +10,10 @@ import pandas as pd
 
 from ils._tabular.encoding import unknown_name
 from ils._tabular.spreadsheet import csv_text
+from ils._utils.arrays import differs
 from ils.explorer import figures, groups, layout
 from ils.explorer.controls import Unit, tick_of
-from ils.explorer.state import State, differ
+from ils.explorer.state import State
 
 Message = dict[str, Any]
 Edits = dict[str, str]
@@ -32,7 +33,7 @@ class Callbacks:
         codes = self._read(row, edits)
         probabilities, predicted = state.classify(state.cells(position, codes[None]))
         point = state.positions(space, codes[None], probabilities)[0]
-        is_changed = differ(codes, state.table_codes[position]).tolist()
+        is_changed = differs(codes, state.table_codes[position]).tolist()
         cells = [
             {
                 "text": control.spell(code, exact=control.name in edits),
@@ -65,10 +66,11 @@ class Callbacks:
         if aim == state.class_names[state.classify(cells)[1][0]]:
             return {"answers": [], "reason": f"The prediction is “{aim}” already."}
         with state.model_lock:
-            found = state.explainer.explain(
+            found = state.recourse.explain(
+                position,
                 cells,
                 target=state.classes[state.class_at(aim)] if aim else None,
-                immutable=[*state.free_text, *(state.columns[self._place(name)].name for name in locked)],
+                immutable=[state.columns[self._place(name)].name for name in locked],
                 n=_ANSWERS,
             )
         if not found.found[0]:
@@ -81,7 +83,7 @@ class Callbacks:
         """The table's row, the edited row if there is one, and its answers, each with the model's output."""
         state, position = self._state, row - 1
         versions = {"original row": self._read(row, {})}
-        if differ(edited := self._read(row, edits), versions["original row"]).any():
+        if differs(edited := self._read(row, edits), versions["original row"]).any():
             versions["edited row"] = edited
         versions |= {
             f"counterfactual {at}": self._read(row, each) for at, each in enumerate(answers, start=1)
@@ -131,26 +133,50 @@ class Callbacks:
         for name, text in edits.items():
             at = self._place(name)
             codes[at] = state.controls[at].read(text)
+        # An answer states a derived cell, if it got there by another way than from the table's row.
+        for at, code in self._derive(row - 1, codes).items():
+            if (control := state.controls[at]).name not in edits:
+                try:
+                    codes[at] = control.checked(code)
+                except ValueError as error:
+                    formula = state.recourse.rules.derived[at].text
+                    raise ValueError(f"{control.name} = {formula} has no usable value: {error}.") from None
         return codes
+
+    def _derive(self, position: int, codes: np.ndarray) -> dict[int, float]:
+        recourse = self._state.recourse
+        if not recourse.rules.derived or not differs(codes, self._state.table_codes[position]).any():
+            return {}
+        return recourse.derive(position, self._state.cells(position, codes[None]))
 
     def _answer(self, position: int, before: np.ndarray, after: np.ndarray) -> Message:
         """One counterfactual, with the path that makes its changes one at a time."""
         state, controls = self._state, self._state.controls
-        changed = np.flatnonzero(differ(before, after))
+        changed = np.flatnonzero(differs(before, after))
         is_made = np.arange(len(before)) <= np.append(-1, changed)[:, None]
         codes = np.where(is_made, after, before)
         probabilities, predicted = state.classify(state.cells(position, codes))
         outcome = int(predicted[-1])
-        clauses = [
-            f"{controls[at].name} from {controls[at].spell(before[at])} to {controls[at].spell(after[at])}"
-            for at in changed
-        ]
+        derived = state.recourse.rules.derived
+
+        def move(at: int) -> str:
+            return f"from {controls[at].spell(before[at])} to {controls[at].spell(after[at])}"
+
+        clauses = [f"{controls[at].name} {move(at)}" for at in changed if at not in derived]
         listed = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
-        goal = f"“{state.class_names[outcome]}” ({probabilities[-1, outcome]:.1%})"
-        edited = np.flatnonzero(differ(after, state.table_codes[position]))
+        sentence = (
+            f"To get “{state.class_names[outcome]}” ({probabilities[-1, outcome]:.1%}), change {listed}."
+        )
+        sentence += "".join(f" Then {controls[at].name} goes {move(at)}." for at in changed if at in derived)
+
+        # What follows from the other edits need not be stated.
+        implied = state.table_codes[position].copy()
+        for at, code in self._derive(position, after).items():
+            implied[at] = code
+        edited = np.flatnonzero(differs(after, implied))
         return {
             "edits": {controls[at].name: controls[at].spell(after[at], exact=True) for at in edited},
-            "sentence": f"To get {goal}, change {listed}.",
+            "sentence": sentence,
             "predicted": outcome,
             "paths": {space: state.positions(space, codes, probabilities).tolist() for space in state.spaces},
         }

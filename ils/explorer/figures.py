@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 lazy import plotly.graph_objects as go
 
-from ils.explorer.controls import MISSING, Control
+from ils.explorer.controls import Control
 from ils.explorer.groups import level_shares
 from ils.explorer.names import abbreviate
 from ils.explorer.state import State
@@ -134,7 +134,7 @@ def _add_bars(figure: go.Figure, control: Control, groups: dict[str, np.ndarray]
     # The bar for the rest takes as much room as one more level.
     shown = len(used) if len(used) <= _BARS + 1 else _BARS
     kept = np.sort(used[np.argsort(-shares.max(axis=0)[used], kind="stable")[:shown]])
-    names = [[*control.levels, MISSING][at] for at in kept]
+    names = [[*control.levels, control.spell(np.nan)][at] for at in kept]
     heights = shares[:, kept]
     if len(used) > shown:
         names.append(f"({len(used) - shown} more)")

@@ -5,7 +5,7 @@ import html
 import socket
 import sys
 import webbrowser
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from ipaddress import ip_address
 from threading import Thread
@@ -16,6 +16,7 @@ lazy from flask import Flask
 
 from ils._utils.extras import require
 lazy from ils._tabular.encoding import Groups
+lazy from ils.counterfactuals.engine import RuleBook
 lazy from ils.explorer.app import build_app, make_quiet_server
 lazy from ils.explorer.controls import Unit
 lazy from ils.explorer.state import State
@@ -28,7 +29,9 @@ def explore(
     frame: Any,
     y: Any = None,
     *,
+    rules: RuleBook = None,
     units: Mapping[Hashable, Unit] | None = None,
+    categorical: Sequence[Hashable] | None = None,
     one_hot_groups: Groups | None = None,
     title: str = "Latent-space explorer",
     description: str | None = None,
@@ -52,8 +55,12 @@ def explore(
         any column of identifiers.
     y : array-like, optional
         The rows' true labels, in their order. The page shows them beside the predictions.
+    rules : dict or path, optional
+        As for `Explainer.explain`. Answers keep the rules, and derived columns follow each edit.
     units : dict, optional
         For a column of numbers, the `ils.explorer.Unit` in which the page writes and reads its values.
+    categorical : list, optional
+        Columns whose numbers are codes. Those that a pipeline encodes as categories are found without it.
     one_hot_groups : dict, optional
         Names each group of 0/1 columns that stand for one category.
     title, description : str, optional
@@ -88,7 +95,8 @@ def explore(
     require("explorer", "dash", "plotly", "shap")
     # Listening first refuses a bad address before any training.
     with _listen(host, port) as listener:
-        state = State(model, frame, y, units=units, one_hot_groups=one_hot_groups, cache=cache)
+        schema = {"categorical": categorical, "one_hot_groups": one_hot_groups}
+        state = State(model, frame, y, rules=rules, units=units, cache=cache, **schema)
         description = description or f"{len(state.frame):,} rows, {len(state.classes)} classes"
         page = Page(build_app(state, title, description).server, listener)
 

@@ -6,7 +6,7 @@ import numpy as np
 from dash import dcc, html
 
 from ils.explorer import figures
-from ils.explorer.controls import MISSING, Control, tick_of
+from ils.explorer.controls import tick_of
 from ils.explorer.groups import rank_columns
 from ils.explorer.names import abbreviate
 from ils.explorer.state import State
@@ -60,15 +60,26 @@ def _facts(state: State) -> dict[str, Any]:
     return {
         "rows": len(state.frame),
         "hasIdentifiers": bool(state.identifiers.columns),
-        "columns": list(map(_describe, state.controls, names, state.ticks, state.reference, strict=True)),
+        "columns": [_describe(state, at) | {"short": short} for at, short in enumerate(names)],
         "classes": [{"name": name, "short": short, **_style(at)} for at, (name, short) in enumerate(classes)],
     }
 
 
-def _describe(control: Control, short: str, ticks: np.ndarray, expected: float) -> dict[str, Any]:
-    facts = {"name": control.name, "short": short, "expected": control.spell(expected)}
+def _describe(state: State, at: int) -> dict[str, Any]:
+    control, ticks, expected, rules = (
+        state.controls[at],
+        state.ticks[at],
+        state.reference[at],
+        state.recourse.rules,
+    )
+    facts = {
+        "name": control.name,
+        "expected": control.spell(expected),
+        "isFrozen": bool(rules.frozen[at]),
+        "formula": rules.derived[at].text if at in rules.derived else None,
+    }
     if control.column.has_levels:
-        levels = control.levels + [MISSING] * control.column.has_missing
+        levels = control.levels + [control.spell(np.nan)] * control.column.has_missing
         return facts | {"levels": levels, "shortLevels": abbreviate(levels, _LEVEL_WIDTH)}
     return facts | {"ticks": list(map(control.spell, ticks)), "expectedTick": tick_of(expected, ticks)}
 

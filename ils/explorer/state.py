@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from numbers import Real
 from threading import RLock
 from typing import Any
@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils._models import adapt
 from ils._tabular.columns import UNSEEN, Column
 from ils._tabular.decoding import Editor, widened
-from ils._tabular.encoding import Groups, TableEncoder, unknown_name
+from ils._tabular.encoding import TableEncoder, unknown_name
 from ils._tabular.frames import as_frame
+from ils._utils.arrays import differs
 from ils._utils.chunks import chunks
+from ils.counterfactuals.engine import RuleBook
 from ils.explorer.controls import Control, Unit
 from ils.explorer.names import Identifiers
+from ils.explorer.recourse import Recourse
 from ils.explorer.shapley import shapley_vectors
 from ils.explorer.spaces import CvaeSpace, LinearSpace, fit_spaces
-lazy from ils.explainer import Explainer
-lazy from ils.explorer.guide import with_isolated_guide
 
 MAX_DRAWN = 50_000
 MAX_COLUMNS = 1_000
@@ -39,39 +39,24 @@ class State:
         frame: Any,
         labels: Any = None,
         *,
+        rules: RuleBook = None,
         units: Mapping[Hashable, Unit] | None = None,
-        one_hot_groups: Groups | None = None,
         cache: bool = True,
+        **schema: Any,
     ) -> None:
-        self._model, self._table, table = model, frame, as_frame(frame)
+        """`schema` holds the arguments by which `Explainer` reads the columns."""
+        table = as_frame(frame)
         _check_size(table)
-        self._black_box = adapt(model, table, given=frame, task="classification")
+        # Requests arrive on many threads, and a user's model need not be safe for that.
+        self.model_lock = RLock()
+        self.recourse = Recourse(model, table, frame, rules, schema)
+        self._black_box = self.recourse.black_box
         self.classes = list(self._black_box.classes)
         check_classes(len(self.classes))
         self.class_names = list(map(_class_name, self.classes))
         self.labels = None if labels is None else _true_labels(labels, self.classes, len(table))
 
-        self.frame = table[self._black_box.columns]
-        self._explains_itself = hasattr(model, "explain") and hasattr(model, "encoder_")
-        if self._explains_itself:
-            # Its answers draw on its training rows, which had values that these rows may lack.
-            columns = [_with_new_levels(column, self.frame) for column in model.encoder_.columns_]
-            self.encoder = TableEncoder(model.encoder_.scaling).adopt(columns)
-        else:
-            self.encoder = TableEncoder(one_hot_groups=one_hot_groups).fit(self.frame)
-        self.columns, self.frame = self.encoder.columns_, widened(self.frame, self.encoder)
-        dtypes = self.frame.dtypes.to_dict()
-        self.controls = [
-            Control(column, dtypes[column.sources[0]], (units or {}).get(column.name))
-            for column in self.columns
-        ]
-        controlled = [name for column in self.columns for name in column.sources]
-        self.free_text = self.frame.columns.drop(controlled).tolist()
-        others = table.columns.drop(controlled)
-        self.identifiers = Identifiers(table[[name for name in others if _names_rows(table[name])]])
-        # Requests arrive on many threads, and a user's model need not be safe for that.
-        self.model_lock = RLock()
-
+        self._read_columns(table, units or {})
         self.table_codes = self.encoder.codes(self.frame)
         self.drawn = sample_rows(len(self.frame), MAX_DRAWN)
         self.codes = self.table_codes[self.drawn]
@@ -87,15 +72,8 @@ class State:
         features = self.encoder.encode(self.codes[fitted])
         cvae, self._linear = fit_spaces(features, self.probabilities[fitted], self.predicted[fitted], cache)
         self.spaces: dict[str, CvaeSpace | LinearSpace] = {"cvae": cvae, "ils": self._linear}
-        self.ticks = list(map(Control.ticks, self.controls, self.codes[fitted].T, strict=True))
         self.expected = {name: self.locate(name, self._reference_row)[0] for name in self.spaces}
-
-    @cached_property
-    def explainer(self) -> Any:
-        if self._explains_itself:
-            return self._model
-        explainer = Explainer(self._model, one_hot_groups=self.encoder.one_hot_groups).fit(self._table)
-        return with_isolated_guide(explainer)
+        self.ticks = list(map(Control.ticks, self.controls, self.codes[fitted].T, strict=True))
 
     def class_at(self, name: str) -> int:
         if name not in self.class_names:
@@ -109,7 +87,7 @@ class State:
 
     def cells(self, position: int, codes: np.ndarray, blanked: np.ndarray | None = None) -> pd.DataFrame:
         """A version of the row for each line of `codes`. Those `blanked` take the reference's free text."""
-        at, column = np.nonzero(differ(codes, self.table_codes[position]))
+        at, column = np.nonzero(differs(codes, self.table_codes[position]))
         source = np.zeros(len(codes), dtype=np.intp) if blanked is None else blanked.astype(np.intp)
         return self._editor(position).frame(source, at, column, codes[at, column])
 
@@ -135,7 +113,7 @@ class State:
             return vectors
 
         # A column at its reference value adds nothing, so it need not play.
-        players = np.flatnonzero(np.append(differ(codes, self.reference), self._reads_free_text))
+        players = np.flatnonzero(np.append(differs(codes, self.reference), self._reads_free_text))
 
         def place(present: np.ndarray) -> np.ndarray:
             absent = np.zeros((len(present), len(vectors)), dtype=bool)
@@ -148,12 +126,31 @@ class State:
         vectors[players] = shapley_vectors(place, len(players), self.expected[space], point)
         return vectors
 
+    def _read_columns(self, table: pd.DataFrame, units: Mapping[Hashable, Unit]) -> None:
+        """The columns are the search's own, so that the controls offer what its answers may hold."""
+        known, special = self.recourse.encoder, self.recourse.rules.special
+        columns = [_with_new_levels(column, table) for column in known.columns_]
+        self.encoder = TableEncoder(known.scaling).adopt(columns)
+        self.columns = self.encoder.columns_
+        self.frame = widened(table[self._black_box.columns], self.encoder)
+        for name in units.keys() - {*table.columns}:
+            raise unknown_name("units", name, table.columns)
+        dtypes = self.frame.dtypes.to_dict()
+        self.controls = [
+            Control(column, dtypes[column.sources[0]], units.get(column.name), special.get(at))
+            for at, column in enumerate(self.columns)
+        ]
+        controlled = [name for column in self.columns for name in column.sources]
+        self.free_text = self.frame.columns.drop(controlled).tolist()
+        others = table.columns.drop(controlled)
+        self.identifiers = Identifiers(table[[name for name in others if _names_rows(table[name])]])
+
     def _choose_reference(self) -> np.ndarray:
-        typical = np.array(list(map(_typical, self.columns, self.table_codes.T, strict=True)))
+        typical = np.array(list(map(Control.typical, self.controls, self.table_codes.T, strict=True)))
         try:
             self._probabilities(self.encoder.frame(typical[None], like=self.frame))
         except ValueError, KeyError:
-            # A model that reads a number as a category refuses its mean, but knows the nearest real value.
+            # A function may read a number as a category. It refuses a mean, but knows the nearest real value.
             nearest = np.nan_to_num(np.abs(self.codes - typical), nan=np.inf).argmin(axis=0)
             return np.where(np.isnan(typical), np.nan, self.codes[nearest, np.arange(len(typical))])
         return typical
@@ -198,10 +195,6 @@ def sample_rows(rows: int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, min(rows, most), replace=False))
 
 
-def differ(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return (codes != others) & ~(np.isnan(codes) & np.isnan(others))
-
-
 def _class_name(label: Any) -> str:
     return f"class {label}" if isinstance(label, Real) else str(label)
 
@@ -229,15 +222,3 @@ def _with_new_levels(column: Column, frame: pd.DataFrame) -> Column:
         return column
     levels = (*column.levels, *values[column.read(values) == UNSEEN].unique().tolist())
     return replace(column, levels=levels, high=max(len(levels) - 1.0, 0.0))
-
-
-def _typical(column: Column, codes: np.ndarray) -> float:
-    """The most frequent level, or the mean at the column's precision, since a model may need integers."""
-    if column.has_levels:
-        levels, counts = np.unique(codes, return_counts=True)
-        return float(levels[counts.argmax()])
-    present = codes[~np.isnan(codes)]
-    if not len(present):
-        return np.nan
-    mean = np.round(present.mean() / column.step) * column.step
-    return float(np.clip(mean, column.low, column.high))

@@ -22,6 +22,7 @@ examples:
   ils explore titanic                          the example of the explorer's paper
   ils explore loans.csv --target approved      XGBoost, trained on your file
   ils explore model.ils loans.csv              a model that `ils fit` saved
+  ils explore model.ils loans.csv --rules rules.yaml
 """
 _KIND_FLAGS = ("number", "category", "date", "ordinal", "ignore")
 
@@ -37,6 +38,7 @@ def add_parser(subparsers: Any) -> None:
     )
     parser.add_argument("source", metavar="FILE", help="a CSV, TSV, Parquet or xlsx file, or `titanic`")
     parser.add_argument("--target", metavar="COLUMN", help="the file's column of true labels")
+    parser.add_argument("--rules", type=Path, metavar="FILE", help="a YAML file of rules for the answers")
     parser.add_argument("--port", type=int, help="by default 8050, or a free one if that is taken")
     parser.add_argument(
         "--host",
@@ -69,6 +71,7 @@ def run(args: argparse.Namespace) -> None:
     with working("Preparing the page"):
         page = explore(
             **prepare(args),
+            rules=args.rules,
             host=args.host,
             port=args.port,
             open_browser=not args.no_browser,

@@ -38,7 +38,7 @@ def serve(model, frame, *labels, **settings):
 
 @contextmanager
 def run_command(*arguments):
-    """`ils explore` in a process of its own. Once Ctrl-C has ended it, `output` holds the rest that it wrote."""
+    """`ils explore` in a process of its own. After its Ctrl-C, `output` is what else it wrote."""
     with subprocess.Popen(
         [
             sys.executable,
@@ -146,8 +146,8 @@ def hover_loneliest_point(page):
         .map(box => [box.x + box.width / 2, box.y + box.height / 2])"""
     points = np.array(page.locator("#map .point").evaluate_all(script))
     box = page.locator("#map .nsewdrag").bounding_box()
-    corner = np.array([box["x"], box["y"]])
-    is_inside = (points > corner + [5, 40]) & (points < corner + [box["width"] - 5, box["height"] - 5])
+    least, size = np.array([box["x"], box["y"]]), np.array([box["width"], box["height"]])
+    is_inside = (points - least > [5, 40]) & (points - least < size - 5)
     points = points[is_inside.all(axis=1)]  # and clear of the toolbar
     gaps = np.linalg.norm(points[:, None] - points, axis=2) + np.diag(np.full(len(points), np.inf))
     point = points[gaps.min(axis=1).argmax()]

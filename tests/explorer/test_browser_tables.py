@@ -1,5 +1,7 @@
 """The page on tables, files and models as users have them, in real Chromium."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from explorer.browsing import (
     download,
     enter,
     expect,
+    expect_prediction,
     find_answers,
     hover_loneliest_point,
     lasso,
@@ -21,6 +24,10 @@ from explorer.browsing import (
     visit,
 )
 from matplotlib.path import Path
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import ils
 from ilsbench.scripts.cli import main
@@ -81,8 +88,9 @@ def test_long_names_that_share_a_prefix_can_be_told_apart(skewed, width):
     page.select_option("#choose-b", label="predicted class 1")
     card = page.locator(".difference").filter(has=page.get_by_role("heading", name="work"))
     expect(card.locator(".ytick")).to_contain_text(["north", "south"])
-    is_cut = "all => all.some(each => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight + 1)"
-    assert not page.locator(".control .name, .difference h3").evaluate_all(is_cut)
+    is_cut = """all => all.some(each =>
+        each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight + 1)"""
+    assert not page.locator(".control p:has(.name), .difference h3").evaluate_all(is_cut)
     select = page.get_by_role("combobox", name="work")
     expect(select.locator("option")).to_contain_text(["north", "south"])
     assert select.evaluate(SHORTFALL) < 1
@@ -97,6 +105,73 @@ def test_long_names_that_share_a_prefix_can_be_told_apart(skewed, width):
     assert ["12" in lines[-3].split(":")[0], "24" in lines[-2].split(":")[0]] == [True, True]
 
 
+def test_a_pipeline_that_one_hot_encodes_codes_gets_only_real_ones(browser):
+    random, sent = np.random.default_rng(0), set()
+    frame = pd.DataFrame({"region": random.choice([10, 20, 90], 200), "income": random.integers(10, 99, 200)})
+
+    class Watched(OneHotEncoder):
+        def transform(self, X):
+            sent.update(X["region"])
+            return super().transform(X)
+
+    encode = make_column_transformer((Watched(), ["region"]), (StandardScaler(), ["income"]))
+    model = make_pipeline(encode, LogisticRegression()).fit(frame, frame["region"] + frame["income"] > 100)
+    with serve(model, frame) as server, visit(browser, server) as page:
+        region = page.get_by_role("combobox", name="region")
+        expect(region.locator("option")).to_have_text(["10", "20", "90"])
+        for code in (90, 10):
+            region.select_option(str(code))
+            expect(page.locator("#prediction .bar span").last).to_have_attribute(
+                "title", f"class True: {model.predict_proba(frame[:1].assign(region=code))[0, 1]:.1%}"
+            )
+        enter(page, "income", "50")
+        page.get_by_label("Lock income").click()
+        assert find_answers(page)[0].endswith("change region from 10 to 90.")
+    assert sent == {10, 20, 90}
+
+
+def test_derived_columns_follow_a_slider_and_answers_keep_the_rules(browser):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({name: random.integers(20, 90, 200) for name in ("income", "debt", "age")})
+    frame.iloc[0] = [40, 60, 30]
+    frame["ratio"] = (frame["debt"] / frame["income"]).round(2)
+    rules = {
+        "mutable": ["income", "debt"],
+        "columns": {"income": {"direction": "up", "step": 5}},
+        "derived": {"ratio": "debt / income"},
+        "require": ["debt >= old.debt - 20"],
+    }
+
+    def model(rows):
+        share = 1 / (1 + np.exp(4 * (rows["ratio"] - 0.8) - (rows["age"] - 30) / 10))
+        return np.column_stack([1 - share, share])
+
+    with serve(model, frame, rules=rules) as server, visit(browser, server) as page:
+        expect(value(page, "ratio")).not_to_be_editable()
+        expect(page.get_by_label("Lock age")).to_have_attribute("aria-pressed", "true")
+        sentences = find_answers(page)
+        page.locator(".answer button").first.click()
+        _, *answers = pd.DataFrame(download(page))[list(frame)].astype(float).itertuples(index=False)
+        for sentence, answer in zip(sentences, answers, strict=True):
+            assert (answer.age, answer.income % 5, answer.ratio) == (
+                30,
+                0,
+                round(answer.debt / answer.income, 2),
+            )
+            assert min(answer.income, answer.debt) >= 40
+            assert f"({model(pd.DataFrame([answer]))[0, 1]:.1%})" in sentence
+            assert sentence.endswith(f"Then ratio goes from 1.5 to {answer.ratio}.")
+        expect(value(page, "ratio")).to_have_value(str(answers[0].ratio))
+
+        page.click("#reset")
+        slider(page, "debt").press("Home")
+        expect(value(page, "ratio")).to_have_value("0.5")
+        expect_prediction(page, model, frame[:1].assign(ratio=0.5))
+        enter(page, "income", "0")
+        expect(page.locator("#alert")).to_contain_text("ratio = debt / income has no usable value")
+        expect(value(page, "income")).to_have_value("40")
+
+
 def test_a_lasso_on_many_points_chooses_those_inside_it(browser):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3_500, 3)).round(2), columns=[*"xyz"])
     with serve(lambda rows: 1 / (1 + np.exp(-rows["x"])), frame) as server, visit(browser, server) as page:
@@ -107,7 +182,8 @@ def test_a_lasso_on_many_points_chooses_those_inside_it(browser):
             const { xaxis, yaxis } = graph._fullLayout;
             const { x, y } = graph.querySelector(".nsewdrag").getBoundingClientRect();
             return graph.data.map(trace => ({
-                type: trace.type, pixels: trace.x.map((_, at) => [x + xaxis.l2p(trace.x[at]), y + yaxis.l2p(trace.y[at])]),
+                type: trace.type,
+                pixels: trace.x.map((_, at) => [x + xaxis.l2p(trace.x[at]), y + yaxis.l2p(trace.y[at])]),
             }));
         }""")
         assert {trace["type"] for trace in traces} == {"scattergl"}
@@ -169,7 +245,8 @@ def test_a_saved_model_opens_on_a_few_new_rows(browser, file, tmp_path):
         'client_id,rate,amount,branch,approved\nN-1,7%,"$1,200.50",Lima,YES\nN-2,9%,$900.00,Oslo,\n', "utf-8"
     )
     row = pd.DataFrame({"rate": [0.07], "amount": [1200.5], "branch": ["Lima"]})
-    with run_command(saved, rows) as server, visit(browser, server) as page:
+    (rules := tmp_path / "rules.yaml").write_text("columns:\n  amount: {step: 1000}\n")
+    with run_command(saved, rows, "--rules", rules) as server, visit(browser, server) as page:
         share = ils.load(saved).predict_proba(row)[0, 0]
         expect(page.locator("#prediction strong")).to_contain_text(f"no: {share:.1%}")
         expect(page.locator("#row-label > *")).to_have_text(["client_id: N-1", "True label: yes"])
@@ -178,7 +255,7 @@ def test_a_saved_model_opens_on_a_few_new_rows(browser, file, tmp_path):
         expect(branch).to_have_value("Lima")
         expect(branch.locator("option")).to_have_text(["Oslo", "Zanzibar", "Lima"])
         # Neither row gets "yes", so the answer must come from what the model knows.
-        find_answers(page)
+        assert re.search(r"amount from \$1,200\.50 to \$\d,200\.50", find_answers(page)[0])
         page.locator(".answer button").first.click()
         settle(page)
         expect(page.locator("#prediction strong")).to_contain_text("yes")

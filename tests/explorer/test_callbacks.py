@@ -1,5 +1,6 @@
 import csv
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -99,3 +100,17 @@ def test_an_answer_never_changes_a_column_that_has_no_control():
     assert [answer["sentence"] for answer in reply["answers"]] == [
         "To get “class 1” (90.0%), change x from 0 to 100."
     ]
+
+
+def test_an_applied_answer_is_the_row_that_was_found_whatever_the_formula():
+    frame = pd.DataFrame({"x": np.arange(60), "moves": np.arange(60) % 9, "limit": 50})
+    rules = {"derived": {"moves": "old.moves + 1 + 0 * x"}, "require": ["x <= limit"]}
+    model = SimpleNamespace(
+        classes_=[0, 1],
+        feature_names_in_=["x", "moves"],
+        predict_proba=lambda rows: np.eye(2)[1 * (rows["x"] > 40)],
+    )
+    callbacks = Callbacks(State(model, frame, rules=rules))
+    assert texts(callbacks.row(1, {"x": "5"}, "ils")) == ["5", "1"]
+    (answer,) = callbacks.search(1, {"x": "5"}, [], "")["answers"]
+    assert texts(callbacks.row(1, answer["edits"], "ils")) == ["41", "2"]

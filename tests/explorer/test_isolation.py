@@ -11,11 +11,11 @@ import json, sys
 from urllib.request import Request, urlopen
 import numpy as np, xgboost
 import ils
-from ils.explorer import guide
+from ils.explorer import recourse
 
 fits = []
-fit = guide.in_own_process
-guide.in_own_process = lambda *arguments: fits.append(1) or fit(*arguments)
+fit = recourse.in_own_process
+recourse.in_own_process = lambda *arguments: fits.append(1) or fit(*arguments)
 X = np.random.default_rng(0).normal(size=(400, 300))
 trees = xgboost.XGBClassifier(n_estimators=5, max_depth=2).fit(X, X[:, 0] > 0)
 
@@ -25,7 +25,8 @@ def model(rows):  # as a function, it gets no shortcut for trees
 with ils.explore(model, X, port=0, block=False, open_browser=False, cache=False) as page:
     for name, body in [("row", {"space": "cvae"}), ("search", {"locked": [], "aim": ""})]:
         body = json.dumps({"row": 1, "edits": {}, **body}).encode()
-        reply = json.load(urlopen(Request(f"{page.url}callbacks/{name}", body, {"Content-Type": "application/json"})))
+        request = Request(f"{page.url}callbacks/{name}", body, {"Content-Type": "application/json"})
+        reply = json.load(urlopen(request))
         assert "error" not in reply, reply
 print(bool(reply["answers"]), len(fits), "torch" in sys.modules)
 """

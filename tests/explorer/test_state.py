@@ -15,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from ils.explorer import state as states
 from ils.explorer.callbacks import Callbacks
+from ils.explorer.controls import Unit
 from ils.explorer.figures import scatter
 from ils.explorer.layout import page
 from ils.explorer.shapley import shapley_vectors
@@ -155,10 +156,26 @@ def test_free_text_that_the_model_reads_gets_a_vector(loans):
     assert marked["probabilities"][1] == pytest.approx(0.9)
 
 
-def test_a_model_that_reads_numbers_as_categories_gets_a_real_reference():
-    frame = pd.DataFrame({"zip": [10, 20, 90] * 20, "floor": [1, 2] * 30})
+def test_a_function_that_reads_numbers_as_categories_gets_a_real_reference():
+    frame = pd.DataFrame({"zip": [10, 20, 90] * 20, "floor": 7 * np.arange(60)})
     model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(frame, frame["zip"] > 50)
-    assert State(model, frame).reference[0] == 20
+    state = State(lambda rows: model.predict_proba(rows), frame)
+    assert state.reference.tolist() == [20, 203]
+    assert state.ticks[0].tolist() == [10, 20, 90]
+
+
+def test_special_codes_count_toward_neither_the_mean_nor_the_range():
+    frame = pd.DataFrame({"months": [*range(10, 31)] * 10 + [-9] * 50})
+    state = State(lambda rows: (rows["months"] > 20) * 0.8 + 0.1, frame)
+    assert state.reference.tolist() == [20]
+    assert state.ticks[0].tolist() == [-9, *range(10, 31)]
+    assert "10 to 30" in state.controls[0].remark(5)
+
+
+@pytest.mark.parametrize("setting", [{"rules": {"mutable": ["agee"]}}, {"units": {"agee": Unit()}}])
+def test_a_mistaken_name_is_refused_at_the_start(loans, setting):
+    with pytest.raises(ValueError, match="Did you mean 'age'"):
+        State(loans.model, loans.frame, **setting)
 
 
 def test_arrays_and_one_hot_groups_work(loans):

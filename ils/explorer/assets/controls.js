@@ -12,7 +12,12 @@ const search = html("input", {
 });
 const listed = html("p", { id: "listed", class: "hint" });
 
-const edited = (column, text) => ({ edits: { ...state.edits, [column.name]: text }, explained: null });
+/** An applied answer may have stated derived cells, which from now on follow their formulas again. */
+function edited(column, text) {
+  const isFree = ([name]) => !shown.table.columns.some((each) => each.name === name && each.formula);
+  const edits = Object.fromEntries(Object.entries(state.edits).filter(isFree));
+  return { edits: { ...edits, [column.name]: text }, explained: null };
+}
 
 function quantity(column) {
   const { name, ticks, expectedTick } = column;
@@ -22,12 +27,13 @@ function quantity(column) {
     oninput: () => preview(edited(column, ticks[slider.value])),
     onchange: () => change(),
   });
-  slider.disabled = !last;
+  slider.disabled = !last || Boolean(column.formula);
   const box = html("input", {
     class: "value", placeholder: "missing", autocomplete: "off", "aria-label": `${name}, exact value`,
     style: `--digits:${Math.max(...ticks.map((text) => text.length))}`,
     onchange: () => change(edited(column, box.value.trim())),
   });
+  box.readOnly = Boolean(column.formula);
   const track = html("div", { class: "track" }, slider);
   if (expectedTick !== null && last) {
     track.append(html("span", { class: "e", style: `--at:${expectedTick / last}`, title: `Expected: ${column.expected}` }, "e"));
@@ -51,6 +57,7 @@ function list(column) {
   const select = html("select", {
     class: "setter", "aria-label": name, onchange: () => change(edited(column, select.value)),
   }, ...levels.map((level, at) => html("option", { value: level, title: level }, shortLevels[at])));
+  select.disabled = Boolean(column.formula);
   const usual = html("span", { class: "usual", title: `Expected: ${expected}` },
     html("b", {}, "e "), shortLevels[levels.indexOf(expected)]);
   return { parts: [usual, select], show: (text) => (select.value = select.title = text) };
@@ -69,15 +76,17 @@ function line(at) {
     svg("path", { class: "shut", d: "M5 7V5a3 3 0 0 1 6 0v2" }),
     svg("rect", { x: 3, y: 7, width: 10, height: 7, rx: 1.5 }));
   const lock = html("button", {
-    class: "lock", "aria-label": `Lock ${column.name}`, title: "Keep this column in counterfactuals",
-    onclick: () => toggleLock(column.name),
+    class: "lock", "aria-label": `Lock ${column.name}`, onclick: () => toggleLock(column.name),
+    title: column.isFrozen ? "The rules keep this column" : "Keep this column in counterfactuals",
   }, padlock);
+  lock.disabled = column.isFrozen || Boolean(column.formula);
+  const formula = column.formula ? html("span", { class: "hint" }, ` = ${column.formula}`) : "";
   const [direction, remark] = [svg("path"), html("p", { class: "remark", "aria-live": "polite" })];
   const [enter, leave] = [() => highlight(at), () => highlight(null)];
   const events = { onpointerenter: enter, onpointerleave: leave, onfocusin: enter, onfocusout: leave };
-  const element = html("div", { class: "control", ...events },
+  const element = html("div", { class: column.formula ? "control derived" : "control", ...events },
     lock,
-    html("span", { class: "name" }, column.name),
+    html("p", {}, html("span", { class: "name" }, column.name), formula),
     ...parts,
     svg("svg", { class: "direction", viewBox: "-16 -16 32 32", "aria-hidden": true }, direction),
     remark);
@@ -112,13 +121,13 @@ export function draw({ mustSort = false } = {}) {
   const edit = (edits, name) => (Object.hasOwn(edits, name) ? edits[name] : undefined);
   for (const [at, { element, show, lock, direction, remark }] of lines) {
     if (!element.isConnected) continue;
-    const [{ name }, cell] = [table.columns[at], view.cells[at]];
+    const [{ name, isFrozen }, cell] = [table.columns[at], view.cells[at]];
     // A value that is on its way to the server shows as the user gave it.
     const given = edit(state.edits, name);
     show(given === undefined || same(given, edit(view.request.edits, name)) ? cell.text : given, cell.tick);
     element.classList.toggle("changed", cell.isChanged);
     if (remark.textContent !== cell.remark) remark.textContent = cell.remark;
-    lock.setAttribute("aria-pressed", state.locked.includes(name));
+    lock.setAttribute("aria-pressed", isFrozen || state.locked.includes(name));
     const [x, y] = view.vectors[at];
     const size = Math.hypot(x, y);
     const reach = (5 + (9 * size) / longest) / size;
