@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ils._utils.extras import require
-from ilsbench.baselines.peers import Setup
+from ilsbench.baselines.search import Setup
 
 OUTCOME = "outcome of the model"
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ils._tabular.decoding import Editor
 from ils._tabular.encoding import TableEncoder
-from ilsbench.baselines.peers import Setup
+from ilsbench.baselines.search import Setup
 
 
 @dataclass

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilsbench.baselines.latent_model import LatentModel
+from ilsbench.baselines.search import EncodedSearch
 
 # (rows' positions, one point for each) -> whether the point is in that row's target class
 Judge = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass
-class GrowingSpheres:
+class GrowingSpheres(EncodedSearch):
     """Shrink a ball around the row until it holds no point of the target class, then add layers of that
     thickness until one does. Take its nearest such point, and undo its changes, smallest first, where the
     class survives. `max_layers` counts the balls too.

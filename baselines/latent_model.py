@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,14 @@ import numpy as np
 class LatentModel:
     """A linear map and a classifier of its output. Classes are positions: 0, 1, …
 
-    A search is a class with `search(model, rows, targets, seed)`, which returns one encoded point a row.
-    Where it finds nothing, that is the row itself.
+    `encode` turns a frame of rows into the features that `project` and `predict` take.
     """
 
     components: np.ndarray
     mean: np.ndarray
     classify: Callable[[np.ndarray], np.ndarray]
     class_means: np.ndarray
+    encode: Callable[[Any], np.ndarray] = np.asarray
 
     def project(self, rows: np.ndarray) -> np.ndarray:
         return rows @ self.components.T - self.components @ self.mean

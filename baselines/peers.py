@@ -1,7 +1,8 @@
-"""Counterfactual tools for any model, behind one interface."""
+"""Our own searches, and Growing Spheres on a table, behind the interface of `search`."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,27 +10,11 @@ import pandas as pd
 import ils
 from ils._tabular.decoding import Editor
 from ils._tabular.encoding import TableEncoder
+from ils.counterfactuals.search import paper
 from ilsbench.baselines.growing_spheres import GrowingSpheres
+from ilsbench.baselines.search import Setup, latent_model
 from ilsbench.metrics.changes import changed_columns
 from ilsbench.metrics.decoding import nearest_codes
-
-
-@dataclass(frozen=True)
-class Setup:
-    """A fitted classifier of the classes 0, 1, …, its training rows, and the columns that may not change."""
-
-    model: Any
-    train: pd.DataFrame
-    labels: np.ndarray
-    frozen: list[str]
-    seed: int
-
-
-class Peer(Protocol):
-    def fit(self, setup: Setup) -> None: ...
-
-    def explain(self, rows: pd.DataFrame, targets: np.ndarray) -> pd.DataFrame:
-        """One line a row, in order: its counterfactual, or the row itself where none was found."""
 
 
 def one_line_a_row(rows: pd.DataFrame, answers: ils.Answers) -> pd.DataFrame:
@@ -40,14 +25,37 @@ def one_line_a_row(rows: pd.DataFrame, answers: ils.Answers) -> pd.DataFrame:
     return both.iloc[np.argsort(np.argsort(found, kind="stable"))]
 
 
+@dataclass
+class LatentSearch:
+    """`ILSClassifier.explain` with these `options`: Algorithm 4 if `search` is "paper", or ours."""
+
+    search: str = "sparse"
+    least_gain: float = paper.LEAST_GAIN
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def fit(self, setup: Setup) -> None:
+        latent_model(setup, self)
+        self._model = setup.model
+
+    def explain(self, rows: pd.DataFrame, targets: np.ndarray) -> pd.DataFrame:
+        # The library keeps it as a constant, since its users have no reason to change it.
+        with patch.object(paper, "LEAST_GAIN", self.least_gain):
+            answers = self._model.explain(rows, target=targets, search=self.search, **self.options)
+        return one_line_a_row(rows, answers)
+
+
+@dataclass
 class SparseSearch:
-    """`ils.Explainer` with its defaults."""
+    """`ils.Explainer`, which needs only the model's predictions. `options` go to its `explain`."""
+
+    options: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, setup: Setup) -> None:
         self._explainer, self._frozen = ils.Explainer(setup.model).fit(setup.train), setup.frozen
 
     def explain(self, rows: pd.DataFrame, targets: np.ndarray) -> pd.DataFrame:
-        return one_line_a_row(rows, self._explainer.explain(rows, target=targets, immutable=self._frozen))
+        answers = self._explainer.explain(rows, target=targets, immutable=self._frozen, **self.options)
+        return one_line_a_row(rows, answers)
 
 
 class SpheresOnTable(GrowingSpheres):

@@ -1,5 +1,6 @@
 defaults:
-  # Every file of dataset/, method/, search/ and peer/, under its own name: method.ils.sigma=2.
+  # Every file of dataset/, method/, metric/, search/ and peer/, under its own name: method.ils.sigma=2.
+  # Also each task's settings, from its module in scripts/experiments: counterfactual.spaces=[ils,pca].
   - catalogue
   - _self_
   - executor: local
@@ -7,7 +8,18 @@ defaults:
 
 tasks: [embedding, counterfactual, images, label_gain]
 datasets: [credit, adult, cover, clean1, clean2, isolet, madelon, sonar, soybean, anneal, mnist, fashion]
-methods: [ils, pca, umap, trimap, vae]
+methods: [ils, pca, umap, trimap, vae, raw]
+# The scores of a space. heldout_NAME is NAME on the test rows.
+metrics:
+  - triplet_accuracy
+  - heldout_triplet_accuracy
+  - outlier_change
+  - knn_accuracy
+  - svm_accuracy
+  - nn_accuracy
+  - test_accuracy
+  - training_accuracy
+  - fit_seconds
 searches: [ils, ils_sparse, gd, gsg]
 k: [2, 3, 4, 5, 7, 10, 15, 20, 25, 30]
 seeds: [0]
@@ -22,37 +34,12 @@ small:
   # For each of `methods`, changed settings or another method to run beside it, on `seeds`.
   variants: {}
 
-# Tables 4 and 5, and Fig. 3. Each of these tasks takes those of its datasets that are in `datasets`.
-counterfactual:
-  max_rows: 1000
-  datasets:
-    adult: {k: 5, neighbours: 20, view: adult_seven_columns}
-    credit: {k: 25, neighbours: 25}
-    clean1: {k: 15, neighbours: 25}
-    clean2: {k: 20, neighbours: 25}
-    madelon: {k: 7, neighbours: 25}
-    mnist: {k: 30, neighbours: 20, view: digits_0_and_8}
-    wine: {k: 5, neighbours: 10}
-    breast_cancer: {k: 10, neighbours: 20}
-
-# Fig. 4.
-images:
-  targets: ["8", "9", "8"]
-  datasets:
-    mnist: {k: 30, neighbours: 20}
-    digits: {k: 10, neighbours: 20}
-
-label_gain:
-  k: 10
-  label_weights: [0, 0.5, 2]
-
-peers:
-  methods: [ils_sparse, greedy, gsg, dice_random, dice_genetic]
-  max_rows: 1000
-  datasets:
-    credit: {frozen: [age, personal_status, foreign_worker, credit_history]}
-    adult: {frozen: [age, race, sex, native-country, marital-status, relationship]}
-    clean2: {frozen: [f163, f164, f165, f166]}
+# How the report compares methods. Changing these computes no cell again.
+statistics:
+  level: 0.95
+  resamples: 2000
+  # Claim 4 calls accuracy level if doubling k gains less than this.
+  plateau: 0.01
 
 # The default is results/<experiment>.
 output: null

@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 
 from ils._utils.chunks import chunks
-from ilsbench.metrics.folds import N_FOLDS, mean_accuracy
+from ilsbench.metrics.embedding import Embedding
+from ilsbench.metrics.folds import N_FOLDS, mean_accuracy, of_fold
 
 N_LANDMARKS = 100
 MAX_STEPS = 100
@@ -12,20 +13,28 @@ MAX_STEPS = 100
 TOLERANCE = 1e-6
 
 
-def feature_map(training: np.ndarray, seed: int) -> Nystroem:
+def feature_map(training: np.ndarray, seed: int, landmarks: int = N_LANDMARKS) -> Nystroem:
     """An RBF map whose width follows the rows' total variance, so that their scale does not matter."""
     gamma = 1 / (training.var(axis=0).sum() or 1.0)
-    return Nystroem(gamma=gamma, n_components=min(N_LANDMARKS, len(training)), random_state=seed)
+    return Nystroem(gamma=gamma, n_components=min(landmarks, len(training)), random_state=seed)
 
 
-def svm_accuracy(latent: np.ndarray, labels: np.ndarray, folds: np.ndarray, seed: int) -> float:
-    """The accuracy of `feature_map` followed by `LinearSVC` with its default objective."""
-    latent = latent - latent.mean(axis=0, dtype=float)
+def svm_accuracy(
+    latent: np.ndarray,
+    labels: np.ndarray,
+    folds: np.ndarray,
+    seed: int,
+    landmarks: int = N_LANDMARKS,
+    C: float = 1.0,
+) -> float:
+    """The accuracy of `feature_map` followed by `LinearSVC` with its squared hinge loss."""
+    latent = latent - latent.mean(axis=-2, dtype=float, keepdims=True)
     predicted = np.empty_like(labels)
-    for fold in range(N_FOLDS):
-        training = folds != fold
-        mapping = feature_map(latent[training], seed).fit(latent[training])
-        features, held_out = _features(mapping, latent[training]), _features(mapping, latent[~training])
+    for fold in range(folds.max() + 1):
+        training, points = folds != fold, of_fold(latent, fold)
+        mapping = feature_map(points[training], seed, landmarks).fit(points[training])
+        features, held_out = _features(mapping, points[training]), _features(mapping, points[~training])
+        features *= np.float32(C**0.5)  # The same minimum, but for the weights' scale, as C times the loss.
         classes = np.unique(labels[training])
         signs = np.where(labels[training] == classes[:, None], np.float32(1), np.float32(-1))
         if len(classes) == 2:
@@ -34,6 +43,11 @@ def svm_accuracy(latent: np.ndarray, labels: np.ndarray, folds: np.ndarray, seed
             winners = (held_out @ fit_linear_svms(features, signs).T).argmax(axis=1)
         predicted[~training] = classes[winners]
     return mean_accuracy(predicted, labels, folds)
+
+
+def score(embedding: Embedding, landmarks: int = N_LANDMARKS, C: float = 1.0, folds: int = N_FOLDS) -> float:
+    rows = embedding.rows
+    return svm_accuracy(embedding.for_folds(folds), rows.labels, rows.folds(folds), rows.seed, landmarks, C)
 
 
 def _features(mapping: Nystroem, rows: np.ndarray) -> np.ndarray:

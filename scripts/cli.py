@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from ilsbench.scripts.commands import explain, explore, fit, predict, report
+from ilsbench.scripts.commands import compare, explain, explore, fit, predict, report
 from ilsbench.scripts.commands.terminal import run_reporting
 
 EXAMPLES = """\
@@ -42,7 +42,7 @@ def build_parser() -> Parser:
         epilog=EXAMPLES,
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (fit, predict, explain, explore, report):
+    for command in (fit, predict, explain, explore, report, compare):
         command.add_parser(subparsers)
     return parser
 

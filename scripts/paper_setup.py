@@ -42,12 +42,14 @@ class Setup:
     def embeddings(self, space: InputSpace, method: str, dimensions: Sequence[int]) -> Iterator[np.ndarray]:
         """The training rows at each k, embedded with the method's settings for tables."""
         settings = for_data(self.settings["method"][method], is_images=False)
-        return (embed(space, settings, k, SEED)[1] for k in dimensions)
+        return (embed(space, settings, k, SEED)[1].latent.coordinates for k in dimensions)
 
     def table_5_subject(self, name: str) -> tuple[Subject, Split]:
         entry = self.settings["counterfactual"]["datasets"][name]
         split = self.split(name, view=entry.get("view"))
-        return Subject(split, entry["k"], KNN(entry["neighbours"]), SEED), split
+        space = for_data(self.settings["method"]["ils"], split.image_shape is not None)
+        settings = {"space": space, "clusters": self.settings["counterfactual"]["clusters"]}
+        return Subject(split, settings, entry["k"], KNN(entry["neighbours"]), SEED), split
 
 
 DEFAULTS = Setup()

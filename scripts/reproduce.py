@@ -11,7 +11,7 @@ from ilsbench.scripts.commands.terminal import INTERRUPTED, printable, run_repor
 lazy from ilsbench.scripts.records import Record
 lazy from ilsbench.scripts.sweep.config import compose_jobs
 lazy from ilsbench.scripts.sweep.driver import Driver
-lazy from ilsbench.scripts.sweep.plan import plan
+lazy from ilsbench.scripts.sweep.plan import plan_jobs
 lazy from ilsbench.scripts.sweep.survey import Surveyor
 
 EXAMPLES = """\
@@ -21,6 +21,8 @@ examples:
   ils-reproduce -m experiment=demo method.ils.sigma=1,2,5
   ils-reproduce experiment=quick datasets=[61] methods=[ils,sklearn.manifold.Isomap]
   ils-reproduce experiment=quick datasets=[loans] +dataset.loans.path=loans.csv +dataset.loans.target=approved
+  ils-reproduce experiment=demo metrics=[triplet_accuracy,mine] +metric.mine._target_=my_module.score
+  ils-reproduce experiment=demo tasks=[counterfactual] counterfactual.spaces=[ils,ils_paper,pca]
   ils-reproduce executor=dask executor.address=tcp://HOST:8786
 
 Run a command again to resume it. The exit status is 1 if a cell failed, and 2 if the run could not go on.
@@ -41,7 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--config-dir",
         type=Path,
         metavar="DIR",
-        help="your own dataset/, method/ and experiment/ files",
+        help="your own dataset/, method/, metric/, search/ and experiment/ files",
     )
     parser.add_argument("-c", "--cfg", choices=["job"], help="print every setting, and run nothing")
     parser.add_argument("--dry-run", action="store_true", help="list the planned cells, and run nothing")
@@ -66,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.dry_run:
         surveyor = Surveyor()
-        print(*(work.cell.label for job in jobs for work in plan(job, surveyor)), sep="\n")
+        print(*(work.cell.label for plan in plan_jobs(jobs, surveyor) for work in plan.works), sep="\n")
         return 1 if surveyor.problems else 0
 
     flags = [f"--config-dir={args.config_dir}"] if args.config_dir else []

@@ -1,6 +1,8 @@
 # @package _global_
 # The paper at its own sizes, with our additions.
-methods: [ils, pca, umap, trimap, vae, ils_paper]
+methods: [ils, pca, umap, trimap, vae, ils_paper, raw]
+counterfactual:
+  spaces: [ils, ils_paper]
 small:
   extra_seeds: [1, 2, 3]
   variants:

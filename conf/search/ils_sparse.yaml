@@ -1,1 +1,2 @@
+_target_: ilsbench.baselines.peers.LatentSearch
 search: sparse

@@ -18,16 +18,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from ils import KNN
-from ilsbench.baselines.gradient_descent import ARRIVED, GradientDescent
+from ilsbench.baselines.gradient_descent import GradientDescent
 from ilsbench.baselines.latent_model import LatentModel
 from ilsbench.datasets.loading import Split
 from ilsbench.metrics.folds import N_FOLDS
 from ilsbench.metrics.svm_accuracy import feature_map
 from ilsbench.metrics.triplet_accuracy import sample_triplets
 from ilsbench.scripts.experiments import counterfactual
-from ilsbench.scripts.experiments.embedding import make_method
+from ilsbench.scripts.experiments.embedding import split_settings
 from ilsbench.scripts.experiments.searching import Subject
-from ilsbench.scripts.experiments.sharing import check_dimension, fit_encoder
+from ilsbench.scripts.experiments.sharing import check_dimension, fit_encoder, make_method
 
 
 def run_plain(task: str, split: Split, settings: dict[str, Any], k: int, seed: int) -> dict[str, float]:
@@ -43,10 +43,16 @@ def embedding_cell(split: Split, settings: dict[str, Any], k: int, seed: int) ->
     check_dimension(k, encoder, len(split.train))
     train, test = encoder.transform(split.train), encoder.transform(split.test)
     start = time.perf_counter()
-    latent, held_out = stock_embedding(settings, train, test, k, seed)
+    latent, held_out = stock_embedding(split_settings(settings)[0], train, test, k, seed)
     scores = {"fit_seconds": time.perf_counter() - start, "triplet_accuracy": _triplets(train, latent, seed)}
     if held_out is not None:
         scores["heldout_triplet_accuracy"] = _triplets(test, held_out, seed)
+        scores["test_accuracy"] = (
+            KNeighborsClassifier().fit(latent, split.y_train).score(held_out, split.y_test)
+        )
+    scores["training_accuracy"] = (
+        KNeighborsClassifier().fit(latent, split.y_train).score(latent, split.y_train)
+    )
     return scores | stock_scores(train, latent, split.y_train, seed)
 
 
@@ -65,7 +71,7 @@ def stock_embedding(
 
         with seeded(seed):
             return TRIMAP(n_dims=k, **own).fit_transform(train), None
-    method = make_method(settings, k, seed)
+    method = make_method(settings, k or None, seed)
     return method.fit_transform(train), method.transform(test) if hasattr(method, "transform") else None
 
 
@@ -101,7 +107,7 @@ def counterfactual_cell(split: Split, settings: dict[str, Any], k: int, seed: in
     search = settings["search"]
     if search.get("_target_") == "ilsbench.baselines.gradient_descent.GradientDescent":
         search = search | {"_target_": "ilsbench.scripts.bench.plain_cells.AutogradDescent"}
-    subject = Subject(split, k, KNN(settings["neighbours"]), seed)
+    subject = Subject(split, settings, k, KNN(settings["neighbours"]), seed)
     return counterfactual.evaluate(subject, split, settings | {"search": search}).scores
 
 
@@ -118,7 +124,7 @@ class AutogradDescent(GradientDescent):
             losses = (latent - goals).square().mean(dim=1)
             found = model.classify(latent.detach().numpy()[live]) == targets[live]
             answers[live[found]] = points.detach().numpy()[live[found]]
-            live = live[~found & (losses.detach().numpy()[live] >= ARRIVED)]
+            live = live[~found & (losses.detach().numpy()[live] >= self.arrived)]
             if not len(live):
                 break
             optimizer.zero_grad()

@@ -13,9 +13,9 @@ from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.nn_accuracy import nn_accuracy
 from ilsbench.scripts.causes.check import SMALL, Check
 from ilsbench.scripts.paper_setup import SEED, Setup
-from ilsbench.scripts.report import published
-from ilsbench.scripts.report.differences import LARGE_GAP
-from ilsbench.scripts.report.names import WITH_PAPER_SETTINGS
+from ilsbench.scripts.report.data import published
+from ilsbench.scripts.report.data.names import WITH_PAPER_SETTINGS
+from ilsbench.scripts.report.exhibits.differences import LARGE_GAP
 
 VOTERS = (1, 2, 3, 4, 5, 10, 15, 20)
 
@@ -44,7 +44,10 @@ def exchanged_columns(setup: Setup) -> Iterator[Check]:
         ours, printed = [], []
         for name, space in spaces.items():
             scores = [
-                (leave_one_out_accuracy(latent, space.labels), fixed_width_accuracy(latent, space.labels))
+                (
+                    leave_one_out_accuracy(latent, space.train.labels),
+                    fixed_width_accuracy(latent, space.train.labels),
+                )
                 for latent in setup.embeddings(space, stand_in, dimensions)
             ]
             ours.append(np.max(scores, axis=0))
@@ -66,8 +69,8 @@ def cover_rows(setup: Setup) -> Iterator[Check]:
         space = setup.space("cover", rows)
         (latent,) = setup.embeddings(space, "pca", [max(published.K)])
         knn, network = (
-            leave_one_out_accuracy(latent, space.labels),
-            nn_accuracy(latent, space.labels, space.folds, SEED),
+            leave_one_out_accuracy(latent, space.train.labels),
+            nn_accuracy(latent, space.train.labels, space.train.folds(N_FOLDS), SEED),
         )
         yield Check(
             f"PCA, k = {latent.shape[1]}, on {rows:,} rows of cover",

@@ -9,9 +9,10 @@ from ilsbench.metrics.decoding import nearest_codes
 from ilsbench.metrics.implausibility import implausibility
 from ilsbench.metrics.success import successes
 from ilsbench.scripts.causes.check import Check
+from ilsbench.scripts.experiments import searching
 from ilsbench.scripts.experiments.sharing import first_rows
 from ilsbench.scripts.paper_setup import Setup
-from ilsbench.scripts.report import published
+from ilsbench.scripts.report.data import published
 from ilsbench.scripts.sweep.plan import for_data
 
 
@@ -26,7 +27,9 @@ class Attempt:
         self.population = self.encoder.transform(split.test)
         self.before = self.population[: len(rows)]
         self.targets = 1 - self.model.predict(self.before)
-        self.after = self.subject.search(settings, rows, self.targets)[0]
+        self.after = self.subject.encoded(
+            searching.attempt(settings, self.subject.setup, rows, self.targets).answers
+        )
         self.found = successes(self.model.predict, self.after, self.targets)
 
     def failures(self, aims: np.ndarray) -> str:
@@ -72,7 +75,8 @@ def rounded_categories(setup: Setup) -> Iterator[Check]:
         valid = successes(attempt.model.predict, rounded, attempt.targets[found]).mean()
         yield Check(
             f"{search} on adult, with the answers' categories rounded",
-            f"`impl` {implausibility(rounded, attempt.population):.2f}, `d_count` {changed.mean():.2f}; "
-            f"{continuous:.0%} of the changes are continuous; {valid:.0%} are still in the target class",
+            f"`impl` {implausibility(rounded, attempt.population).mean():.2f}, `d_count` "
+            f"{changed.mean():.2f}; {continuous:.0%} of the changes are continuous; {valid:.0%} are still "
+            "in the target class",
             ", ".join(f"`{name}` {published.text('adult', search, name)}" for name in ("impl", "d_count")),
         )

@@ -7,13 +7,14 @@ from functools import lru_cache
 import numpy as np
 
 from ils import ILS
+from ilsbench.metrics.embedding import Embedding, Points
 from ilsbench.metrics.neighbours import neighbour_graph
 from ilsbench.metrics.outlier_change import N_NEIGHBOURS, outlier_factors, outliers
-from ilsbench.metrics.triplet_accuracy import sample_triplets, triplet_accuracy, triplet_order
+from ilsbench.metrics.triplet_accuracy import sample_triplets, score, triplet_accuracy, triplet_order
 from ilsbench.scripts.causes.check import SMALL, Check
 from ilsbench.scripts.paper_setup import SEED, Setup
-from ilsbench.scripts.report import published
-from ilsbench.scripts.report.names import METHODS
+from ilsbench.scripts.report.data import published
+from ilsbench.scripts.report.data.names import METHODS
 
 TEST_SHARE = 0.33
 OUTLIER_CASES = (
@@ -43,7 +44,7 @@ def outlier_measures(setup: Setup) -> Iterator[Check]:
     for name, method in OUTLIER_CASES:
         space, k = space_of(name), max(published.dimensions(method))
         (latent,) = setup.embeddings(space, method, [k])
-        graphs = space.graph, neighbour_graph(latent, N_NEIGHBOURS)
+        graphs = space.train.neighbours(N_NEIGHBOURS), neighbour_graph(latent, N_NEIGHBOURS)
         before, after = map(outliers, graphs)
         squared = np.square(np.subtract(*map(outlier_factors, graphs))).mean()
         yield Check(
@@ -67,8 +68,11 @@ def sigma_of_the_code(setup: Setup) -> Iterator[Check]:
 def madelon_convergence(setup: Setup) -> Iterator[Check]:
     space, k = setup.space("madelon"), max(published.K)
     for title, model in (("default", ILS(k)), ("run to convergence", ILS(k, tol=1e-6, max_iter=200))):
-        training = triplet_accuracy(space.order, model.fit_transform(space.train), space.triplets)
-        held_out = triplet_accuracy(space.test_order, model.transform(space.test), space.test_triplets)
+        model.fit(space.train.coordinates)
+        training, held_out = (
+            score(Embedding(rows, Points(model.transform(rows.coordinates))))
+            for rows in (space.train, space.test)
+        )
         yield Check(
             f"Triplet accuracy of ILS on madelon, k = {k}, {title}",
             f"{training:.4f}; held out {held_out:.4f}",

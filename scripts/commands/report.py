@@ -4,6 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+lazy from ilsbench.scripts.commands.progress import working
+lazy from ilsbench.scripts.report.build import build_reports
+
 EXAMPLES = """\
 examples:
   ils report results/demo     one run, or the jobs of a multirun side by side
@@ -21,9 +24,6 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     if not args.folder.is_dir():
         raise NotADirectoryError(f"{args.folder} is not a folder. `ils-reproduce` writes one in results/.")
-
-    from ilsbench.scripts.commands.progress import working
-    from ilsbench.scripts.report.build import build_reports
 
     with working("Writing the report"):
         pages = build_reports(args.folder)

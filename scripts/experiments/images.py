@@ -8,23 +8,49 @@ class, so every search gets the same ones. There are no scores. Details:
   of grey levels from 0 to 255. `after` is cut to that range, and equals `before` where nothing was found.
 """
 
-from typing import Any
+from collections.abc import Iterator
 
-import numpy as np
+lazy import numpy as np
 
-from ils._latent.neighbours import KNN
-from ils._tabular.encoding import unknown_name
-from ilsbench.datasets.loading import Split
-from ilsbench.metrics.success import successes
+from ilsbench.scripts.experiments.checking import check_list
 from ilsbench.scripts.experiments.result import Result, Skipped
-from ilsbench.scripts.experiments.searching import Subject
+from ilsbench.scripts.experiments.searching import Subject, attempt, check_searches, plan_searches
+from ilsbench.scripts.experiments.task import Planned, Planning, Settings, Task
+lazy from ils import KNN
+lazy from ils._tabular.encoding import unknown_name
+lazy from ilsbench.datasets.loading import Split
+lazy from ilsbench.metrics.success import successes
 
 
-def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Result:
+def plan(job: Planning) -> Iterator[Planned]:
+    return plan_searches(job, "images", ["targets", "clusters"])
+
+
+def check(settings: Settings) -> None:
+    check_searches(settings, "images", ["view"])
+    check_list("images.targets", settings["images"]["targets"])
+
+
+TASK = Task(
+    title="Counterfactual images",
+    plan=plan,
+    needs="an entry in images.datasets, such as +images.datasets.NAME={k:10,neighbours:20}",
+    settings={
+        "spaces": ["ils"],
+        "clusters": 5,
+        "targets": ["8", "9", "8"],
+        "datasets": {"mnist": {"k": 30, "neighbours": 20}, "digits": {"k": 10, "neighbours": 20}},
+    },
+    check=check,
+    order=3,
+)
+
+
+def run(split: Split, settings: Settings, k: int | None, seed: int) -> Result:
     if split.image_shape is None:
         raise Skipped(f"{split.name} has no image_shape")
-    subject = Subject(split, k, KNN(settings["neighbours"]), seed)
-    classes = [str(name) for name in subject.model.classes_]
+    subject = Subject(split, settings, k, KNN(settings["neighbours"]), seed)
+    classes = [str(name) for name in subject.classes]
     pixels, labels = subject.encoder.transform(split.test), split.y_test.astype(str)
     free = np.array(classes)[subject.latent_model.predict(pixels)] == labels
     chosen = []
@@ -38,7 +64,9 @@ def run(split: Split, settings: dict[str, Any], k: int | None, seed: int) -> Res
         free[candidates[0]] = False
 
     targets = np.array([classes.index(str(target)) for target in settings["targets"]])
-    after, _ = subject.search(settings["search"], split.test.iloc[chosen], targets)
+    after = subject.encoded(
+        attempt(settings["search"], subject.setup, split.test.iloc[chosen], targets).answers
+    )
     found = successes(subject.latent_model.predict, after, targets)
     images = [
         {

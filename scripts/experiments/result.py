@@ -6,10 +6,11 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Result:
-    """Scores by name, and whatever else the report needs. Both are ready for JSON."""
+    """Scores by name, whatever else the report needs, and each row's scores, all ready for JSON."""
 
     scores: dict[str, float]
     details: dict[str, Any] = field(default_factory=dict)
+    rows: dict[str, list[float | None]] = field(default_factory=dict)
 
 
 class Skipped(Exception):

@@ -3,15 +3,27 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+lazy import inspect
 
-import joblib
-import numpy as np
-import pandas as pd
-from hydra.utils import instantiate
+lazy import joblib
+lazy import numpy as np
+lazy import pandas as pd
+lazy from hydra.utils import get_object, instantiate
+lazy from sklearn.base import BaseEstimator
+lazy from sklearn.utils import get_tags
 
-from ils._tabular.encoding import TableEncoder
-from ilsbench.datasets.loading import Split
+from ilsbench.metrics.declared import REPORT_KEYS
 from ilsbench.scripts.experiments.result import Skipped
+lazy from ils._tabular.encoding import TableEncoder
+lazy from ilsbench.datasets.loading import Split
+
+# The keys of each group's YAML files that the harness reads. They are never passed to the class.
+OWN_KEYS = {
+    "method": ("supervised", "reduces"),
+    "search": ("max_rows",),
+    "peer": ("max_rows",),
+    "metric": ("holds_out", *REPORT_KEYS),
+}
 
 
 def scaling_of(split: Split) -> str:
@@ -32,10 +44,24 @@ def check_dimension(k: int | None, encoder: TableEncoder, n_rows: int) -> int:
     return k
 
 
-def build(settings: dict[str, Any], **arguments: Any) -> Any:
-    """The object that `settings` name under `_target_`. `max_rows` is the task's setting, not its own."""
-    own = {name: value for name, value in settings.items() if name != "max_rows"}
-    return instantiate(own, _partial_=True, _convert_="all")(**arguments)
+def bound(group: str, settings: dict[str, Any]) -> Callable[..., Any]:
+    """The class or function that `settings` name under `_target_`, with the others as its arguments."""
+    arguments = {name: value for name, value in settings.items() if name not in OWN_KEYS[group]}
+    return instantiate(arguments, _partial_=True, _convert_="all")
+
+
+def make_method(settings: dict[str, Any], k: int | None, seed: int) -> Any:
+    """An embedding method, not yet fitted. It has no k if it does not reduce."""
+    arguments = {} if k is None else {"n_components": k}
+    if "random_state" in inspect.signature(get_object(settings["_target_"])).parameters:
+        arguments["random_state"] = seed
+    return bound("method", settings)(**arguments)
+
+
+def wants_labels(method: Any, settings: dict[str, Any]) -> bool:
+    """`supervised` decides. Without it, a `label_weight` asks for them, and so do scikit-learn's own tags."""
+    is_required = isinstance(method, BaseEstimator) and get_tags(method).target_tags.required
+    return bool(settings.get("supervised", settings.get("label_weight") or is_required))
 
 
 def keep_last[T](make: Callable[..., T]) -> Callable[..., T]:

@@ -1,1 +1,5 @@
-"""Tables, figures and verdicts, from records alone."""
+"""From a run's records to its report.
+
+`data` arranges the records, `statistics` compares them, `claims` judges the paper, `exhibits` makes each
+table and figure, and `render` writes them.
+"""

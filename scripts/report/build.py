@@ -2,52 +2,43 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from ils._tabular.spreadsheet import csv_text
 from ilsbench.scripts.records import is_run, multirun_jobs, read_run
-from ilsbench.scripts.report import counterfactual_figures, counterfactual_tables, jobs, page, space_tables
-from ilsbench.scripts.report.canvas import Picture, house_style
-from ilsbench.scripts.report.coverage import cost_table, notices, provenance_table, unfinished_table
-from ilsbench.scripts.report.curves import method_curves
-from ilsbench.scripts.report.differences import differences_table
-from ilsbench.scripts.report.exports import exports
-from ilsbench.scripts.report.output import PAGE, figure_files, table_files, write_files
-from ilsbench.scripts.report.results import Results
-from ilsbench.scripts.report.table import Table
-from ilsbench.scripts.report.verdicts import verdicts_table
-
-_TABLES = (
-    verdicts_table,
-    differences_table,
-    space_tables.datasets_table,
-    space_tables.quality_table,
-    space_tables.accuracy_table,
-    space_tables.variants_table,
-    space_tables.vae_table,
-    space_tables.label_weight_table,
-    counterfactual_tables.examples_table,
-    counterfactual_tables.searches_table,
-    counterfactual_tables.peers_table,
-    unfinished_table,
-    cost_table,
-    provenance_table,
-)
+from ilsbench.scripts.report import multirun
+from ilsbench.scripts.report.claims.evidence import as_published, with_our_settings, with_paper_settings
+from ilsbench.scripts.report.claims.findings import RULE, overall
+from ilsbench.scripts.report.claims.paper import CLAIMS, part_name
+from ilsbench.scripts.report.data.exports import exports
+from ilsbench.scripts.report.data.results import Results
+from ilsbench.scripts.report.exhibits import Exhibit, Section, exhibits
+from ilsbench.scripts.report.exhibits.coverage import LEFT_OUT, Notice, checksum_note, notices
+from ilsbench.scripts.report.render.canvas import Picture, house_style
+from ilsbench.scripts.report.render.output import PAGE, figure_files, table_files, write_files
+from ilsbench.scripts.report.render.page import page
+from ilsbench.scripts.report.render.table import Table
 
 
 def build_report(folder: str | os.PathLike[str]) -> Path:
     """Write one run's report into its folder, and return the path of the page."""
     results = Results(read_run(folder))
-    tables = [table for make in _TABLES if (table := make(results))]
-    with house_style():
-        curves = method_curves(results.scores["embedding"])
-        others = counterfactual_figures.pictures(results)
-    html = page.run_page(results, tables, curves, others)
-    warnings = [str(notice) for notice in notices(results)]
-    pictures = [*page.lead_curves(curves), *curves, *others]
-    return _write(Path(folder), exports(results), tables, warnings, pictures, html)
+    sections, warnings = exhibits(results), notices(results)
+    sides = [with_paper_settings(results), with_our_settings(results), as_published(results.settings)]
+    claims = {"claims": CLAIMS, "sides": sides, "rule": RULE, "overall": overall, "part_name": part_name}
+    html = page(
+        "run.html",
+        results=results,
+        sections=sections,
+        Section=Section,
+        notices=warnings,
+        checksum_note=checksum_note(results),
+        **claims,
+    )
+    return _write(Path(folder), exports(results), list(chain(*sections.values())), warnings, html)
 
 
 def build_reports(folder: str | os.PathLike[str]) -> list[Path]:
@@ -64,29 +55,29 @@ def _has_report(folder: Path) -> bool:
 
 
 def _build_multirun(folder: Path) -> Path:
-    found = jobs.read_jobs(folder)
-    for job in found:
+    jobs = multirun.read_jobs(folder)
+    for job in jobs:
         if job.started:
             build_report(folder / job.folder)
-    tables = jobs.tables(found)
     with house_style():
-        curves = jobs.curves(found)
-    warnings = [str(notice) for notice in jobs.job_notices(found)]
-    return _write(
-        folder, jobs.job_exports(found), tables, warnings, curves, page.jobs_page(found, tables, curves)
-    )
+        shown: list[Exhibit] = [*multirun.tables(jobs), *multirun.curves(jobs)]
+    warnings = multirun.job_notices(jobs)
+    html = page("jobs.html", jobs=jobs, exhibits=shown, notices=warnings)
+    return _write(folder, multirun.job_exports(jobs), shown, warnings, html)
 
 
 def _write(
     folder: Path,
     frames: Mapping[str, pd.DataFrame],
-    tables: Sequence[Table],
-    warnings: Sequence[str],
-    pictures: Sequence[Picture],
+    shown: Sequence[Exhibit],
+    warnings: Sequence[Notice],
     html: str,
 ) -> Path:
     files = {name: csv_text(frame).encode() for name, frame in frames.items()}
-    write_files(
-        folder, files | table_files(tables, warnings) | figure_files(pictures) | {PAGE: html.encode()}
+    files |= table_files(
+        (each for each in shown if isinstance(each, Table)),
+        [str(notice) for notice in warnings if not notice.title.startswith(LEFT_OUT)],
     )
+    files |= figure_files(each for each in shown if isinstance(each, Picture))
+    write_files(folder, files | {PAGE: html.encode()})
     return folder / PAGE

@@ -1,5 +1,6 @@
 """One cell, inside a child."""
 
+import inspect
 import json
 import sys
 import time
@@ -11,6 +12,7 @@ from importlib import import_module
 from ilsbench.datasets.loading import Split, load_table
 from ilsbench.scripts.experiments.result import Skipped
 from ilsbench.scripts.records import Record
+from ilsbench.scripts.sweep.code import own_code, targets
 from ilsbench.scripts.sweep.provenance import without_paths
 from ilsbench.scripts.sweep.work import Work
 
@@ -23,7 +25,13 @@ def compute(work: Work, started: Callable[[], None]) -> Record:
     sys.path.extend(path for path in work.import_paths if path not in sys.path)
     try:
         split = _split(json.dumps(work.dataset), work.checksum, work.max_rows, work.cell.seed)
+        if own_code(frozenset(targets(work.settings))) != work.code:
+            raise ValueError(
+                f"This worker's {', '.join(work.code) or 'code'} is not what the run started with."
+            )
         task = import_module(work.module)
+        # Its lazy imports happen now, before the clock starts.
+        inspect.getmembers(task)
         if hasattr(task, "warm_up"):
             task.warm_up(work.settings)
         started()
@@ -33,7 +41,7 @@ def compute(work: Work, started: Callable[[], None]) -> Record:
         scores = {name: float(value) for name, value in result.scores.items()}
         # A value that JSON cannot hold fails this cell here, and not the sweep in the driver.
         details = json.loads(json.dumps(result.details), parse_constant=lambda _: None)
-        return work.record("done", scores=scores, details=details, seconds=seconds)
+        return work.record("done", scores=scores, rows=result.rows, details=details, seconds=seconds)
     except Skipped as reason:
         return work.record("skipped", str(reason))
     except Exception as error:

@@ -1,6 +1,7 @@
 """From a command line to the settings of each of its jobs, composed by Hydra."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.resources import files
 from itertools import product
 from pathlib import Path
@@ -16,12 +17,15 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ilsbench.datasets.loading import check_names
+from ilsbench.scripts.experiments import tasks
 
 Settings = dict[str, Any]
 
-CATALOGUED = ("dataset", "method", "search", "peer")
+# The groups whose entries a task chooses, each with the list that chooses them.
+CHOOSERS = {"method": "methods", "metric": "metrics", "search": "searches", "peer": "peers.methods"}
+CATALOGUED = ("dataset", *CHOOSERS)
 CHOSEN = {"experiment": "paper", "executor": "local"}
-LISTS = ("tasks", "datasets", "methods", "searches", "k", "seeds", "rerun")
+LISTS = ("tasks", "datasets", "methods", "metrics", "searches", "k", "seeds", "rerun")
 PLAIN_LAUNCHER = "hydra._internal.core_plugins.basic_launcher.BasicLauncher"
 NO_LAUNCHERS = (
     "ILS does not support Hydra's launchers. To run on a cluster, use executor=dask with "
@@ -42,6 +46,20 @@ class Job:
     # Where a user's own modules are.
     import_paths: tuple[str, ...]
 
+    @cached_property
+    def named(self) -> list[tuple[str, ...]]:
+        """The paths of the settings that its command line names."""
+        overrides = OverridesParser.create().parse_overrides(self.overrides)
+        return [
+            path for item in overrides for path in _paths(tuple(item.key_or_group.split(".")), item.value())
+        ]
+
+
+def _paths(path: tuple[str, ...], value: Any) -> list[tuple[str, ...]]:
+    if isinstance(value, dict) and value:
+        return [leaf for key, inner in value.items() for leaf in _paths((*path, str(key)), inner)]
+    return [path]
+
 
 def compose_jobs(arguments: list[str], multirun: bool = False, config_dir: Path | None = None) -> list[Job]:
     try:
@@ -52,7 +70,8 @@ def compose_jobs(arguments: list[str], multirun: bool = False, config_dir: Path 
             group: {name: _load(path) for name, path in _options(group, config_dir).items()}
             for group in CATALOGUED
         }
-        ConfigStore.instance().store(name="catalogue", node=catalogue)
+        sections = {name: task.settings for name, task in tasks().items() if task.settings}
+        ConfigStore.instance().store(name="catalogue", node=catalogue | sections)
         import_paths = tuple(str(folder.resolve()) for folder in (config_dir, Path.cwd()) if folder)
         jobs = []
         with initialize_config_module("ilsbench.conf", version_base="1.3"):
@@ -66,6 +85,7 @@ def compose_jobs(arguments: list[str], multirun: bool = False, config_dir: Path 
         raise ValueError(subject + str(error).partition("Config search path")[0].strip()) from None
 
 
+@cache
 def is_shipped(group: str, name: str) -> bool:
     return name in _options(group, None)
 
@@ -133,12 +153,17 @@ def _checked(override: Override, base: Settings) -> str:
     """Return the override for Hydra, whose own message for an unknown key would not list the choices."""
     text, path = str(override.input_line), override.key_or_group.split(".")
     if len(path) == 1 and path[0] in CATALOGUED and not isinstance(override.value(), dict):
-        plural = {"search": "searches", "peer": "peers.methods"}.get(path[0], f"{path[0]}s")
+        plural = CHOOSERS.get(path[0], f"{path[0]}s")
         raise ValueError(f"{text}: write {plural}=[…] to choose, or {path[0]}.NAME.SETTING=… to change one.")
     if override.is_delete() and len(path) == 1:
         raise ValueError(f"{text}: this setting cannot be removed. Give it another value.")
     if override.type != OverrideType.CHANGE:
         check_names(text, "setting", path[:1], [*base, "experiment"])
+        # A command that adds an entry keeps working when a later release ships one of that name.
+        if override.type == OverrideType.ADD and path[0] in CHOOSERS and len(path) > 2:
+            return f"+{text}"
+        if not override.is_delete() and len(path) > 1 and path[0] in ("small", "statistics", *tasks()):
+            check_names(text, "setting", path[1:2], base[path[0]])
         return text
     # A file need not list every setting of its class. Planning checks these against the class.
     is_open = path[0] in CATALOGUED and len(path) > 2

@@ -16,7 +16,7 @@ from ilsbench.scripts.sweep.config import Job, Settings
 from ilsbench.scripts.sweep.dispatch import Executor, dispatch
 from ilsbench.scripts.sweep.journal import Journal, locked, write_index
 from ilsbench.scripts.sweep.local import LocalExecutor
-from ilsbench.scripts.sweep.plan import plan
+from ilsbench.scripts.sweep.plan import Plan, plan_jobs
 from ilsbench.scripts.sweep.provenance import command_text, without_paths
 from ilsbench.scripts.sweep.survey import Surveyor
 from ilsbench.scripts.sweep.work import Work
@@ -37,10 +37,12 @@ class Driver:
     def __init__(self, jobs: list[Job], flags: list[str], arguments: list[str], multirun: bool) -> None:
         self.flags, self.arguments, self.multirun = flags, arguments, multirun
         # Every job is planned before any starts, so that a mistake in the last one fails at once.
-        self.outputs: dict[Path, list[tuple[Job, list[Work]]]] = defaultdict(list)
-        surveyor = Surveyor()
-        for job in jobs:
-            self.outputs[output_of(job)].append((job, plan(job, surveyor)))
+        self.outputs: dict[Path, list[Plan]] = defaultdict(list)
+        for plan in plan_jobs(jobs, Surveyor()):
+            self.outputs[output_of(plan.job)].append(plan)
+        # The datasets with a cell that was not skipped, and why a requested one had a cell skipped.
+        self.scored: set[str] = set()
+        self.skipped: dict[str, str] = {}
         self.executor: Executor | None = None
         self.executor_settings: object = None
         self.computed: set[str] = set()
@@ -53,17 +55,22 @@ class Driver:
                     self._run_jobs(output, planned)
                 finally:
                     self._close_executor()
-                if any(job.settings["report"] for job, _ in planned):
+                if any(plan.job.settings["report"] for plan in planned):
                     print(*build_reports(output), sep="\n")
+        for name, reason in self.skipped.items():
+            if name not in self.scored:
+                raise ValueError(f"The dataset {name} got no cell: all were skipped, since {reason}.")
 
-    def _run_jobs(self, output: Path, planned: list[tuple[Job, list[Work]]]) -> None:
-        folders = [output / _folder_name(job) if self.multirun else output for job, _ in planned]
+    def _run_jobs(self, output: Path, planned: list[Plan]) -> None:
+        folders = [output / _folder_name(plan.job) if self.multirun else output for plan in planned]
         known = _finished_records(output, folders)
-        for folder, (job, works) in zip(folders, planned, strict=True):
+        for folder, plan in zip(folders, planned, strict=True):
             folder.mkdir(exist_ok=True)
-            command = command_text([*self.flags, *job.overrides])
-            cells = [work.cell for work in works]
-            write_index(folder / records.PLAN, records.plan_text(job.experiment, command, cells))
+            command = command_text([*self.flags, *plan.job.overrides])
+            cells = [work.cell for work in plan.works]
+            write_index(
+                folder / records.PLAN, records.plan_text(plan.job.experiment, command, cells, plan.reporting)
+            )
         # The folder describes its last command. An earlier one's records stay, and are reused.
         if self.multirun:
             command = command_text([*self.flags, "-m", *self.arguments])
@@ -71,9 +78,10 @@ class Driver:
             write_index(output / records.MULTIRUN, records.multirun_text(command, names))
         (output / (records.PLAN if self.multirun else records.MULTIRUN)).unlink(missing_ok=True)
 
-        for folder, (job, works) in zip(folders, planned, strict=True):
+        for folder, plan in zip(folders, planned, strict=True):
             with closing(Journal(folder)) as journal:
-                self._run_job(folder, job, works, journal, known)
+                self._run_job(folder, plan.job, plan.works, journal, known)
+            self._tally(folder, plan.requested)
 
     def _run_job(
         self, folder: Path, job: Job, works: list[Work], journal: Journal, known: dict[str, Record]
@@ -103,8 +111,16 @@ class Driver:
                         journal.append(record)
                         self._note(record, known, bar)
                     bar.update(record is not None)
-        outcomes = Counter(record.outcome for record in records.read_run(folder).records)
+
+    def _tally(self, folder: Path, requested: list[str]) -> None:
+        ended = records.read_run(folder).records
+        outcomes = Counter(record.outcome for record in ended)
         print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()), file=sys.stderr)
+        for record in ended:
+            if record.outcome != "skipped":
+                self.scored.add(record.dataset)
+            elif record.dataset in requested:
+                self.skipped.setdefault(record.dataset, record.message)
 
     def _note(self, record: Record, known: dict[str, Record], bar: ProgressBar) -> None:
         bar.set_postfix_str(printable(record.label), refresh=False)

@@ -2,123 +2,83 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ils._utils.extras import require
 from ilsbench.datasets.loading import check_names
-from ilsbench.scripts.records import Cell
+from ilsbench.metrics.declared import REPORT_KEYS
+from ilsbench.scripts.experiments import tasks
+from ilsbench.scripts.experiments.task import Choice, Planned
+from ilsbench.scripts.records import Cell, Reporting
 from ilsbench.scripts.sweep.checks import check_class, check_settings
+from ilsbench.scripts.sweep.code import own_code, targets
 from ilsbench.scripts.sweep.config import Job, Settings, is_shipped
 from ilsbench.scripts.sweep.provenance import without_paths
 from ilsbench.scripts.sweep.survey import Surveyor
+from ilsbench.scripts.sweep.usage import Usage, check_usage
 from ilsbench.scripts.sweep.work import Limits, Work
 
 # Everything on the smaller datasets runs before anything on those of more rows than this.
 LARGE_ROWS = 20_000
 TASK_MODULE = "ilsbench.scripts.experiments.{task}"
-GRID, EXPLANATIONS, ADDITIONS = range(3)
 
 
-def plan(job: Job, surveyor: Surveyor | None = None) -> list[Work]:
-    """Check the job and list its cells. Every dataset is loaded, so that a mistake in one fails at once."""
-    return Planner(job, surveyor or Surveyor()).cells()
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    works: list[Work]
+    reporting: Reporting
+    # The datasets that the user asked for.
+    requested: list[str]
+
+
+def plan_jobs(jobs: Sequence[Job], surveyor: Surveyor) -> list[Plan]:
+    """Check a command's jobs and list their cells. Each dataset is loaded, so a mistake fails at once."""
+    planners = [Planner(job, surveyor) for job in jobs]
+    plans = [planner.plan() for planner in planners]
+    check_usage([planner.usage for planner in planners])
+    return plans
+
+
+def plan(job: Job) -> list[Work]:
+    return plan_jobs([job], Surveyor())[0].works
 
 
 class Planner:
     def __init__(self, job: Job, surveyor: Surveyor) -> None:
-        self.job, self.settings, self._survey = job, job.settings, surveyor.survey
-        self.datasets = [self._dataset_name(entry) for entry in self.settings["datasets"]]
-        self.methods = [self._method_name(entry) for entry in self.settings["methods"]]
+        self.job, self.settings, self.survey = job, job.settings, surveyor.survey
+        self.usage = Usage(job, [self._dataset_name(entry) for entry in self.settings["datasets"]])
         check_settings(self.settings)
-        if self._runs_dice():
-            require("peers", "dice_ml")
         self.limits = Limits(**{name: self.settings[name] for name in Limits.__dataclass_fields__})
-        self.planned: dict[str, tuple[tuple[Any, ...], Work]] = {}
+        self._planned: dict[str, tuple[tuple[Any, ...], Work]] = {}
+        self._code = cache(own_code)
 
-    def cells(self) -> list[Work]:
-        for task, name in product(self.settings["tasks"], self.datasets):
-            getattr(self, f"_plan_{task}")(name)
-        if not self.planned:
-            raise ValueError(
-                "These settings leave no cell to run. Check tasks, datasets, methods, k and seeds."
-            )
-        works = [work for _, work in sorted(self.planned.values(), key=lambda entry: entry[0])]
+    def plan(self) -> Plan:
+        for task, name in product(self.settings["tasks"], self.usage.datasets):
+            view = DatasetView(self, name)
+            for cell in tasks()[task].plan(view):
+                self._add(task, self.dataset(name, cell.view), cell)
+                self.usage.cells[task].add(name)
+            if name in self.usage.cells[task]:
+                self.usage.read |= {*view.read, ("dataset", name)}
+                self.usage.chosen |= view.chosen
+        works = [work for _, work in sorted(self._planned.values(), key=lambda entry: entry[0])]
         names = {name for work in works for name in (work.cell.task, work.cell.dataset, work.cell.method)}
-        check_names("rerun", "task, dataset or method", self.settings["rerun"], sorted(names))
-        return works
-
-    def _runs_dice(self) -> bool:
-        peers = self.settings["peers"]
-        return (
-            "peers" in self.settings["tasks"]
-            and any(name in peers["datasets"] for name in self.datasets)
-            and any(method.startswith("dice") for method in peers["methods"])
+        check_names(
+            "rerun", "task, dataset or method", self.settings["rerun"] if works else [], sorted(names)
         )
+        metrics = {
+            name: {key: value for key, value in self.settings["metric"][name].items() if key in REPORT_KEYS}
+            for name in sorted({name for group, name, _ in self.usage.chosen if group == "metric"})
+        }
+        reporting = Reporting(metrics, self.settings["statistics"], self.usage.left_out)
+        return Plan(self.job, works, reporting, self.usage.requested)
 
-    def _dataset_name(self, entry: Any) -> str:
-        if type(entry) is int:
-            self.settings["dataset"].setdefault(f"openml-{entry}", {"openml_id": entry})
-            return f"openml-{entry}"
-        check_names("datasets", "dataset", [entry], self.settings["dataset"])
-        return str(entry)
-
-    def _method_name(self, entry: Any) -> str:
-        if isinstance(entry, str) and "." in entry:
-            self.settings["method"].setdefault(entry, {"_target_": entry})
-        check_names("methods", "method", [entry], self.settings["method"])
-        return str(entry)
-
-    def _plan_embedding(self, name: str) -> None:
-        dataset, small, seeds = self._dataset(name), self.settings["small"], self.settings["seeds"]
-        runs: list[tuple[int, str, Settings, list[int]]] = [(GRID, each, {}, seeds) for each in self.methods]
-        if 0 < self._survey(dataset).rows < small["below_rows"]:
-            for method in self.methods:
-                runs.append((ADDITIONS, method, {}, small["extra_seeds"]))
-                for variant in small["variants"].get(method) or []:
-                    is_method = isinstance(variant, str)
-                    other, changes = (self._method_name(variant), {}) if is_method else (method, variant)
-                    runs.append((ADDITIONS, other, changes, seeds))
-        for stage, method, changes, its_seeds in runs:
-            settings, differences = self._resolved("method", method, dataset, changes)
-            for seed, k in product(its_seeds, self.settings["k"]):
-                self._add(stage, "embedding", dataset, method, differences, k, seed, settings)
-
-    def _plan_counterfactual(self, name: str, task: str = "counterfactual") -> None:
-        shared = dict(self.settings[task])
-        entry = shared.pop("datasets").get(name)
-        if entry is None:
-            return
-        dataset = self._dataset(name, entry.get("view"))
-        for method, seed in product(self.settings["searches"], self.settings["seeds"]):
-            search, differences = self._resolved("search", method, dataset)
-            settings = {"search": search, "neighbours": entry["neighbours"], **shared}
-            self._add(EXPLANATIONS, task, dataset, method, differences, entry["k"], seed, settings)
-
-    def _plan_images(self, name: str) -> None:
-        self._plan_counterfactual(name, "images")
-
-    def _plan_label_gain(self, name: str) -> None:
-        settings = dict(self.settings["label_gain"])
-        k = settings.pop("k")
-        for seed in self.settings["seeds"] if "ils" in self.methods else []:
-            self._add(ADDITIONS, "label_gain", self._dataset(name), "ils", [], k, seed, settings)
-
-    def _plan_peers(self, name: str) -> None:
-        peers = self.settings["peers"]
-        if name not in peers["datasets"]:
-            return
-        dataset, frozen = self._dataset(name), peers["datasets"][name].get("frozen")
-        for method, seed in product(peers["methods"], self.settings["seeds"]):
-            peer, differences = self._resolved("peer", method, dataset)
-            for columns in [[], list(frozen)] if frozen else [[]]:
-                settings = {"peer": peer, "frozen": columns, "max_rows": peers["max_rows"]}
-                variant = ["frozen", *differences] if columns else differences
-                self._add(EXPLANATIONS, "peers", dataset, method, variant, None, seed, settings)
-
-    def _dataset(self, name: str, view: str | None = None) -> Settings:
+    def dataset(self, name: str, view: str | None = None) -> Settings:
         given = {**self.settings["dataset"][name], "name": name, **({"view": view} if view else {})}
         dataset = {key: value for key, value in given.items() if value not in (None, [])}
         # A worker may have another working folder.
@@ -127,46 +87,97 @@ class Planner:
                 dataset[key] = str(Path(dataset[key]).expanduser().absolute())
         return dataset
 
-    def _resolved(
-        self, group: str, name: str, dataset: Settings, changes: Settings | None = None
-    ) -> tuple[Settings, list[str]]:
-        """Return a method's settings on this dataset, and how they differ from its YAML file."""
-        is_images = self._survey(dataset).image_shape is not None
-        given = self.settings[group][name]
-        in_file = for_data(self.job.catalogue[group].get(name, given), is_images)
-        settings = for_data(given, is_images) | (changes or {})
-        check_class(f"{group}.{name}", settings, in_file if is_shipped(group, name) else {})
-        return settings, list(_differences(settings, in_file))
+    def _dataset_name(self, entry: Any) -> str:
+        if type(entry) is int:
+            self.settings["dataset"].setdefault(f"openml-{entry}", {"openml_id": entry})
+            return f"openml-{entry}"
+        check_names("datasets", "dataset", [entry], self.settings["dataset"])
+        return str(entry)
 
-    def _add(
-        self,
-        stage: int,
-        task: str,
-        dataset: Settings,
-        method: str,
-        differences: list[str],
-        k: int | None,
-        seed: int,
-        settings: Settings,
-    ) -> None:
-        survey, name, cap = self._survey(dataset), dataset["name"], self.settings["max_rows"]
+    def _add(self, task: str, dataset: Settings, planned: Planned) -> None:
+        survey, name, cap = self.survey(dataset), dataset["name"], self.settings["max_rows"]
         # A cap that cuts nothing changes nothing.
         max_rows = cap if cap is not None and cap < survey.rows else None
         data = [name, survey.checksum, survey.test_share, survey.image_shape, max_rows]
-        decisive = json.dumps([task, data, method, settings, k, seed, self.limits.threads], sort_keys=True)
-        key = hashlib.sha256(decisive.encode()).hexdigest()[:16]
-        variant = ", ".join(differences) or "default"
-        cell = Cell(task=task, dataset=name, method=method, variant=variant, k=k, seed=seed, key=key)
-        module = TASK_MODULE.format(task=task)
-        paths = self.job.import_paths
+        code = self._code(frozenset(targets(planned.settings)))
+        decisive = [
+            task,
+            data,
+            planned.method,
+            planned.settings,
+            planned.k,
+            planned.seed,
+            self.limits.threads,
+        ]
+        # Only where there is one, so that a cell with neither keeps the key that format 1 gave it.
+        decisive += filter(None, [planned.space, code])
+        key = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]
+        cell = Cell(
+            task=task,
+            dataset=name,
+            method=planned.method,
+            variant=", ".join(planned.differences) or "default",
+            space=planned.space,
+            k=planned.k,
+            seed=planned.seed,
+            key=key,
+        )
         work = Work(
-            cell, module, settings, dataset, max_rows, survey.checksum, self.limits, paths, survey.problem
+            cell,
+            TASK_MODULE.format(task=task),
+            planned.settings,
+            dataset,
+            max_rows,
+            survey.checksum,
+            self.limits,
+            self.job.import_paths,
+            survey.problem,
+            code,
         )
 
         # Cheap datasets first, and one split's cells together, since a child caches what they share.
         rows = max_rows or survey.rows
-        order = (rows > LARGE_ROWS, stage, work.timed, rows * survey.columns, name, task, seed)
-        self.planned.setdefault(key, (order, work))
+        order = (
+            rows > LARGE_ROWS,
+            planned.stage,
+            work.timed,
+            rows * survey.columns,
+            name,
+            task,
+            planned.seed,
+        )
+        self._planned.setdefault(key, (order, work))
+
+
+class DatasetView:
+    """What a task plans from, on one dataset. It notes what the task reads."""
+
+    def __init__(self, planner: Planner, dataset: str) -> None:
+        self._planner, self.dataset = planner, dataset
+        self.read: set[tuple[str, ...]] = set()
+        self.chosen: set[tuple[str, str, bool]] = set()
+
+    @cached_property
+    def rows(self) -> int:
+        return self._planner.survey(self._planner.dataset(self.dataset)).rows
+
+    def setting(self, *path: str) -> Any:
+        self.read.add(path)
+        found: Any = self._planner.settings
+        for name in path:
+            found = None if found is None else found.get(name)
+        return found
+
+    def choice(self, groups: Sequence[str], name: str, changes: Settings | None = None) -> Choice:
+        settings = self._planner.settings
+        group = next((group for group in groups if name in settings[group]), groups[0])
+        given = settings[group].setdefault(name, {"_target_": name})
+        is_images = bool(settings["dataset"][self.dataset].get("image_shape"))
+        in_file = for_data(self._planner.job.catalogue[group].get(name, given), is_images)
+        resolved = for_data(given, is_images) | (changes or {})
+        check_class(group, name, resolved, in_file if is_shipped(group, name) else {})
+        self.chosen.add((group, name, is_images))
+        return Choice(name, resolved, list(_differences(resolved, in_file)))
 
 
 def for_data(settings: Settings, is_images: bool) -> Settings:

@@ -1,12 +1,11 @@
 """What the driver sends to a child for one cell."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ilsbench.scripts.experiments import tasks
 from ilsbench.scripts.records import Cell, Record
 from ilsbench.scripts.sweep.provenance import hardware, versions, without_paths
-
-TIMED_TASKS = ("counterfactual", "peers")
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,12 @@ class Work:
     import_paths: tuple[str, ...] = ()
     # Why the cell fails without being computed: its dataset could not be downloaded.
     problem: str = ""
+    # A digest of each of the user's own modules behind it.
+    code: dict[str, str] = field(default_factory=dict)
 
     @property
     def timed(self) -> bool:
-        return self.cell.task in TIMED_TASKS
+        return tasks()[self.cell.task].timed
 
     def record(self, outcome: str, message: str = "", **results: Any) -> Record:
         config = {
@@ -44,6 +45,7 @@ class Work:
             "dataset": self.dataset,
             "max_rows": self.max_rows,
             "threads": self.limits.threads,
+            "code": self.code,
         }
         return Record(
             **asdict(self.cell),

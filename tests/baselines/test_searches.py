@@ -11,9 +11,9 @@ from ilsbench.baselines.gradient_descent import GradientDescent
 from ilsbench.baselines.greedy_scan import GreedyScan
 from ilsbench.baselines.growing_spheres import GrowingSpheres
 from ilsbench.baselines.latent_model import LatentModel
-from ilsbench.baselines.peers import Setup
+from ilsbench.baselines.search import Setup
 from ilsbench.scripts.bench.plain_cells import AutogradDescent
-from ilsbench.scripts.experiments.sharing import build
+from ilsbench.scripts.experiments.sharing import bound
 
 # Class 1 is x0 + x1 > 1. The third feature moves only the latent point; the fourth moves nothing.
 PLANE = LatentModel(
@@ -104,7 +104,7 @@ PEERS = {path.name: yaml.safe_load(path.read_text()) for path in (files("ilsbenc
 def test_every_peer_keeps_the_contract(name, frozen, capsys):
     rows = applicants().iloc[[3, 1, 4]]
     targets = 1 - Bank().predict(rows)
-    peer = fitted(build(PEERS[name]), frozen)
+    peer = fitted(bound("peer", PEERS[name])(), frozen)
     answers = peer.explain(rows, targets)
     assert answers.columns.tolist() == rows.columns.tolist()
     np.testing.assert_array_equal(Bank().predict(answers), targets)
@@ -118,7 +118,9 @@ def test_every_peer_returns_a_hopeless_row_as_it_is(name):
     rows = applicants().iloc[:3].assign(income=[1.5, 60.0, 2.5], age=[20, 30, 21])
     rows["home"] = pd.Categorical(["rent"] * 3, dtype=rows["home"].dtype)
     budget = {setting: 100 for setting in ("max_calls", "max_layers") if setting in PEERS[name]}
-    answers = fitted(build(PEERS[name] | budget), ["income", "age"]).explain(rows, np.ones(3, dtype=int))
+    answers = fitted(bound("peer", PEERS[name] | budget)(), ["income", "age"]).explain(
+        rows, np.ones(3, dtype=int)
+    )
     assert answers.iloc[[0, 2]].to_numpy().tolist() == rows.iloc[[0, 2]].to_numpy().tolist()
     assert answers["home"].tolist() == ["rent", "own", "rent"]
 

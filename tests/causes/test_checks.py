@@ -36,6 +36,8 @@ def test_an_attempt_is_the_cell_of_table_5(search):
     attempt, entry = Attempt(setup, "breast_cancer", search), setup.settings["counterfactual"]["datasets"]
     settings = {
         "search": setup.settings["search"][search],
+        "space": setup.settings["method"]["ils"],
+        "clusters": 5,
         "neighbours": entry["breast_cancer"]["neighbours"],
     }
     scores = counterfactual.run(setup.split("breast_cancer"), settings, entry["breast_cancer"]["k"], 0).scores

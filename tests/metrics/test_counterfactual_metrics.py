@@ -30,16 +30,17 @@ AFTER = ENCODER.transform(EDITED)
 
 
 def test_counts_and_distances_of_known_edits():
-    assert d_count(changed_features(BEFORE, AFTER)) == pytest.approx(4 / (4 * 9))
-    assert d_count(changed_columns(BEFORE, AFTER, ENCODER)) == pytest.approx(3 / (4 * 6))
-    assert d_dist(BEFORE, AFTER) == pytest.approx((3**0.5 + 1) / 4)
-    assert l1_distance(ENCODER.codes(TABLE), ENCODER.codes(EDITED), ENCODER) == pytest.approx(2.5 / 4)
+    assert d_count(changed_features(BEFORE, AFTER)).mean() == pytest.approx(4 / (4 * 9))
+    assert d_count(changed_columns(BEFORE, AFTER, ENCODER)).mean() == pytest.approx(3 / (4 * 6))
+    assert sorted(d_dist(BEFORE, AFTER)) == pytest.approx([0, 0, 1, 3**0.5])
+    assert l1_distance(ENCODER.codes(TABLE), ENCODER.codes(EDITED), ENCODER).sum() == pytest.approx(2.5)
 
 
 def test_no_change_scores_zero_and_a_small_change_of_everything_counts_in_full():
-    assert d_count(changed_features(BEFORE, BEFORE + 1e-15)) == d_dist(BEFORE, BEFORE) == 0
-    assert l1_distance(ENCODER.codes(TABLE), ENCODER.codes(TABLE), ENCODER) == 0
-    assert d_count(changed_features(BEFORE, BEFORE + 1e-4)) == 1
+    assert not d_count(changed_features(BEFORE, BEFORE + 1e-15)).any()
+    assert not d_dist(BEFORE, BEFORE).any()
+    assert not l1_distance(ENCODER.codes(TABLE), ENCODER.codes(TABLE), ENCODER).any()
+    assert d_count(changed_features(BEFORE, BEFORE + 1e-4)).tolist() == [1] * 4
 
 
 def test_only_numbers_are_continuous():
@@ -48,8 +49,8 @@ def test_only_numbers_are_continuous():
 
 def test_implausibility_is_the_distance_to_the_nearest_row():
     population = np.array([[0.0, 0], [10, 0]])
-    assert implausibility(population, population) == 0
-    assert implausibility(np.array([[3.0, 4], [10, 95]]), population) == 50
+    assert implausibility(population, population).tolist() == [0, 0]
+    assert implausibility(np.array([[3.0, 4], [10, 95]]), population).tolist() == [5, 95]
 
 
 def test_success_asks_the_classifier():

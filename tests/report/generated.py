@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from ilsbench.scripts import records as stored
+from ilsbench.scripts.experiments import counterfactual, peers
 from ilsbench.scripts.records import Record, Run
-from ilsbench.scripts.report import published
-from ilsbench.scripts.report.counterfactual_tables import PEER_METRICS, SEARCH_METRICS
-from ilsbench.scripts.report.names import ACCURACIES, METRICS
-from ilsbench.scripts.report.results import Results
+from ilsbench.scripts.report.data import published
+from ilsbench.scripts.report.data.names import ACCURACIES, MEAN_ACCURACY
+from ilsbench.scripts.report.data.results import Results
 
 COUNTS = {"rows": 67, "test_rows": 33, "columns": 3, "numeric_columns": 2, "categorical_columns": 1}
 DETAILS = {
@@ -21,8 +22,29 @@ DETAILS = {
 
 def record(dataset, method, scores=None, task="embedding", k=2, details=None, **fields):
     details = DETAILS.get(task, {}) | (details or {})
+    fields.setdefault("space", "ils" if task in ("counterfactual", "images") else "")
     return Record(
         task=task, dataset=dataset, method=method, k=k, scores=scores or {}, details=details, **fields
+    )
+
+
+def explained(
+    dataset, method, seed=0, task="counterfactual", seconds=1.0, details=None, space=None, **columns
+):
+    """A search's record, from each row's scores. A row without the first of them has failed."""
+    rows = {name: [None if value is None else float(value) for value in own] for name, own in columns.items()}
+    rows.setdefault("success", [float(value is not None) for value in next(iter(rows.values()))])
+    scores = {name: float(np.nanmean(np.array(own, dtype=float))) for name, own in rows.items()}
+    scores |= {"rows": len(rows["success"]), "timed_rows": 5, "seconds_per_row": seconds}
+    return record(
+        dataset,
+        method,
+        scores,
+        task,
+        details=details,
+        seed=seed,
+        rows=rows,
+        **({"space": space} if space else {}),
     )
 
 
@@ -41,13 +63,13 @@ def write_run(folder, records, missing=(), experiment="paper", command="ils-repr
 def published_records(change=lambda dataset, method, metric, value: value):
     """A run that gave the paper's own figures, each passed through `change`."""
     cells = defaultdict(dict)
-    for task, scores in (("embedding", published.scores(2, 3)), ("counterfactual", published.scores(5))):
-        for dataset in scores.datasets:
-            for entrant in scores.entrants:
-                for metric in METRICS:
-                    if score := scores.best(dataset, entrant, metric):
-                        value = change(dataset, entrant.method, metric, score.value)
-                        cells[task, dataset, entrant.method][metric] = value
+    for task in ("embedding", "counterfactual"):
+        scores = published.scores(task)
+        for dataset, entrant, metric in product(scores.datasets, scores.entrants, scores.metrics):
+            if metric != MEAN_ACCURACY and (score := scores.series(dataset, entrant, metric).best):
+                cells[task, dataset, entrant.method][metric] = change(
+                    dataset, entrant.method, metric, score.value
+                )
     return [record(dataset, method, scores, task) for (task, dataset, method), scores in cells.items()]
 
 
@@ -58,7 +80,14 @@ def every_task(dataset="adult", method="umap", column="age", level="own", dimens
     def drawn(metrics):
         return {metric: float(random.uniform(0.5, 1)) for metric in metrics}
 
-    space = ("triplet_accuracy", "heldout_triplet_accuracy", "outlier_change", *ACCURACIES, "fit_seconds")
+    space = (
+        "triplet_accuracy",
+        "heldout_triplet_accuracy",
+        "outlier_change",
+        *ACCURACIES,
+        "test_accuracy",
+        "fit_seconds",
+    )
     entrants = [(name, "default") for name in ("ils", "pca", "vae", "ils_paper", method)]
     records = [
         record(
@@ -84,13 +113,13 @@ def every_task(dataset="adult", method="umap", column="age", level="own", dimens
     }
     image = {"label": level, "target": "8", "found": True, "before": [0, 255, 0, 0], "after": [0, 255, 99, 0]}
     for search in ("ils", "ils_sparse", "gd", "gsg"):
-        scores = drawn(SEARCH_METRICS) | {"rows": 30.0}
+        scores = drawn(counterfactual.TASK.metrics) | {"rows": 30.0}
         records.append(record(dataset, search, scores, "counterfactual", details=table))
         records.append(
             record(dataset, search, {}, "images", details={"shape": [2, 2], "images": [image] * 3})
         )
     for peer in ("ils_sparse", "dice_random"):
         for variant in ("default", "frozen"):
-            records.append(record(dataset, peer, drawn(PEER_METRICS), "peers", k=None, variant=variant))
+            records.append(record(dataset, peer, drawn(peers.TASK.metrics), "peers", k=None, variant=variant))
     gain = drawn(["knn_accuracy_without", "knn_accuracy_with"])
     return [*records, record(dataset, "ils", gain, "label_gain", details={"label_weights": [0, 0.5]})]

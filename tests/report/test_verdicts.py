@@ -1,253 +1,223 @@
 """Each rule in both directions, on scores whose verdict is plain by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from report.generated import published_records, record, results_of
+from report.generated import explained, record, results_of
 
-from ilsbench.scripts.report import evidence
-from ilsbench.scripts.report.claims import CLAIMS
-from ilsbench.scripts.report.differences import differences_table
-from ilsbench.scripts.report.expectations import D_COUNT_TARGETS, expectations
-from ilsbench.scripts.report.names import ACCURACIES
-from ilsbench.scripts.report.scores import PAPER_DATASETS
+from ilsbench.scripts.report.claims import evidence
+from ilsbench.scripts.report.claims.findings import overall
+from ilsbench.scripts.report.claims.paper import CLAIMS
+from ilsbench.scripts.report.data.names import ACCURACIES, PAPER_DATASETS
+from ilsbench.scripts.report.data.published import SEARCHED_DATASETS, K
+from ilsbench.scripts.report.exhibits.spaces import quality_table
+from ilsbench.scripts.report.statistics.paired import Settings
 
-YES, PARTLY, NO, UNTESTED = "reproduced", "partly", "not reproduced", "not tested"
-TABLES = ("credit", "adult", "sonar")
+YES, PARTLY, NO, UNTESTED = "reproduced", "partly", "not reproduced", "untested"
+WEAK = {"vae": 0.5, "umap": 0.4, "trimap": 0.3}
+
+
+def findings(number, records, side=evidence.with_our_settings):
+    return CLAIMS[number - 1].findings(side(results_of(records)))
 
 
 def ours(number, records):
-    return CLAIMS[number - 1].verdict(evidence.with_our_settings(results_of(records)))
+    return [finding.verdict for finding in findings(number, records)]
 
 
 def papers(number, records):
-    return CLAIMS[number - 1].verdict(evidence.with_paper_settings(results_of(records)))
+    return [finding.verdict for finding in findings(number, records, evidence.with_paper_settings)]
 
 
-def spaces(metrics, datasets=TABLES, k=2, seed=0, **values):
-    metrics = [metrics] if isinstance(metrics, str) else metrics
+def spaces(metrics, datasets=PAPER_DATASETS, k=2, seeds=1, noise=0.001, **values):
+    metrics, random = [metrics] if isinstance(metrics, str) else metrics, np.random.default_rng(k)
     return [
-        record(dataset, method, dict.fromkeys(metrics, value), k=k, seed=seed)
+        record(dataset, method, dict.fromkeys(metrics, value + random.normal(0, noise)), k=k, seed=seed)
         for dataset in datasets
         for method, value in values.items()
+        for seed in range(seeds)
     ]
 
 
-def searches(datasets=TABLES, continuous=0.3, **scores):
+def searches(datasets=SEARCHED_DATASETS, space="ils", seeds=2, continuous=0.3, **methods):
     details = {"continuous_feature_share": continuous}
     return [
-        record(dataset, method, own, task="counterfactual", details=details)
+        explained(dataset, method, seed, details=details, space=space, **own)
         for dataset in datasets
-        for method, own in scores.items()
+        for method, own in methods.items()
+        for seed in range(seeds)
     ]
 
 
-def test_the_rules_accept_the_papers_own_tables():
-    verdicts = [claim.verdict(evidence.as_published()) for claim in CLAIMS]
-    # The paper prints no numbers for its Figures 2 and 3.
-    assert verdicts == [YES, YES, YES, UNTESTED, YES, PARTLY, YES, YES]
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([YES, YES], YES),
+        ([YES, NO], PARTLY),
+        ([NO, UNTESTED], NO),
+        ([YES, UNTESTED], UNTESTED),
+        ([UNTESTED], UNTESTED),
+    ],
+)
+def test_what_was_not_run_is_never_partly(parts, expected):
+    assert overall(parts) == expected
 
 
 def test_without_cells_nothing_is_tested():
-    assert {judge(number, []) for number in range(1, 9) for judge in (ours, papers)} == {UNTESTED}
+    assert {verdict for n in range(1, 9) for judge in (ours, papers) for verdict in judge(n, [])} == {
+        UNTESTED
+    }
+
+
+def test_the_papers_own_tables_are_judged_by_the_same_rule():
+    side = evidence.as_published(Settings())
+    assert [finding.verdict for finding in CLAIMS[6].findings(side)] == [YES] * 3
+    assert CLAIMS[3].verdict(side) == UNTESTED, "it prints no numbers for Figure 2"
 
 
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ({"ils": 0.9, "pca": 0.8, "umap": 0.7}, YES),
-        ({"ils": 0.8, "pca": 0.9, "umap": 0.7}, PARTLY),
-        ({"ils": 0.9, "pca": 0.7, "umap": 0.8}, PARTLY),
-        ({"ils": 0.8, "pca": 0.7, "umap": 0.9}, NO),
-        ({"ils": 0.9, "pca": 0.8}, PARTLY),
-        ({"ils": 0.9}, UNTESTED),
-        ({"pca": 0.9, "umap": 0.7}, UNTESTED),
+        ({"ils": 0.9, "pca": 0.8, **WEAK}, [YES, YES]),
+        ({"ils": 0.8, "pca": 0.9, **WEAK}, [NO, YES]),
+        ({"ils": 0.8, "pca": 0.8, **WEAK}, [NO, YES]),
+        ({"ils": 0.9, "pca": 0.45, **WEAK}, [YES, NO]),
+        ({"ils": 0.9, "pca": 0.8}, [UNTESTED, UNTESTED]),
+        ({"ils": 0.7, "pca": 0.8}, [NO, UNTESTED]),
     ],
 )
 def test_distances(values, expected):
     assert ours(1, spaces("triplet_accuracy", **values)) == expected
 
 
-def test_each_side_takes_its_own_methods():
-    records = spaces("triplet_accuracy", ils=0.9, ils_paper=0.6, pca=0.8, vae=0.7, vae_paper=0.85)
-    assert (papers(1, records), ours(1, records)) == (NO, YES)
-    assert papers(1, [each for each in records if each.method != "ils_paper"]) == UNTESTED
-
-    fails, works = {"success": 0.8}, {"success": 1.0}
-    records = searches(ils=fails, ils_sparse=works, gd=works, gsg=fails)
-    assert (papers(7, records), ours(7, records)) == (PARTLY, YES)
-
-
-@pytest.mark.parametrize(("lead", "expected"), [(0.005, NO), (0.02, YES)])
-def test_a_lead_within_the_spread_between_seeds_is_a_tie(lead, expected):
-    records = [
-        each
-        for seed, level in enumerate([0.79, 0.80, 0.81])
-        for each in spaces(ACCURACIES, seed=seed, ils=level + lead, pca=level)
-    ]
-    assert ours(3, records) == expected
+def test_only_the_papers_datasets_count_and_a_few_decide_nothing():
+    values = {"ils": 0.9, "pca": 0.8, **WEAK}
+    records = spaces("triplet_accuracy", [*PAPER_DATASETS[:3], *"abcdefghijkl"], seeds=3, **values)
+    (first, _) = findings(1, records)
+    assert (first.verdict, first.summary) == (
+        UNTESTED,
+        "too few datasets for a test; 3 wins, 0 ties, 0 losses of 3",
+    )
 
 
-def test_most_is_more_than_half_and_a_tie_counts_a_half():
-    win, loss = spaces(ACCURACIES, ["a"], ils=0.9, pca=0.8), spaces(ACCURACIES, ["b"], ils=0.7, pca=0.8)
-    tie = spaces(ACCURACIES, ["c"], ils=0.8, pca=0.8)
-    assert [ours(3, records) for records in (win + loss, win + tie, win + tie + loss)] == [NO, YES, NO]
+def test_each_side_takes_its_own_methods_and_its_own_space():
+    records = spaces("triplet_accuracy", ils=0.9, ils_paper=0.6, pca=0.8, vae_paper=0.85, **WEAK)
+    assert (papers(1, records), ours(1, records)) == ([NO, NO], [YES, YES])
+
+    fails, works = {"d_dist": [1, None]}, {"d_dist": [1, 1]}
+    records = searches(ils=works, ils_sparse=works, gd=works, gsg=fails)
+    assert (papers(7, records), ours(7, records)) == ([UNTESTED] * 3, [YES] * 3)
+    assert papers(7, records + searches(space="ils_paper", ils=fails, gd=works, gsg=works)) == [NO, YES, NO]
 
 
 def test_accuracy_is_judged_for_each_classifier():
-    ahead = {"knn_accuracy": 0.9, "svm_accuracy": 0.9, "nn_accuracy": 0.7}
-    assert ours(3, [record("a", "ils", ahead), *spaces(ACCURACIES, ["a"], pca=0.8)]) == PARTLY
-
-
-def test_outliers():
-    def run(winners, trimap):
-        return [
-            each
-            for dataset, winner in zip(TABLES, winners, strict=True)
-            for each in spaces(
-                "outlier_change",
-                [dataset],
-                **{"ils": 0.2, "pca": 0.2, "vae": 0.2, "trimap": trimap, winner: 0.1},
-            )
-        ]
-
-    assert ours(2, run(["ils", "pca", "vae"], trimap=0.3)) == YES
-    assert ours(2, run(["pca", "pca", "vae"], trimap=0.3)) == PARTLY
-    assert ours(2, run(["ils", "pca", "vae"], trimap=0.15)) == PARTLY
-    assert ours(2, run(["pca", "pca", "vae"], trimap=0.15)) == NO
-
-
-def test_the_papers_trimap_stops_at_ten_dimensions():
-    records = spaces("outlier_change", ["a"], k=10, ils=0.1, ils_paper=0.1, trimap=0.3)
-    records += spaces("outlier_change", ["a"], k=30, trimap=0.0)
-    assert (papers(2, records), ours(2, records)) == (PARTLY, NO)
+    records = spaces(ACCURACIES, ils=0.9, pca=0.8, **WEAK)
+    records = [
+        replace(each, scores=each.scores | {"nn_accuracy": 0.7}) if each.method == "ils" else each
+        for each in records
+    ]
+    assert ours(3, records) == [YES, YES, NO]
 
 
 @pytest.mark.parametrize(
-    ("curve", "expected"),
+    ("pca", "trimap", "expected"), [(0.2, 0.3, [YES, YES]), (0.1, 0.3, [NO, YES]), (0.2, 0.2, [YES, NO])]
+)
+def test_outliers(pca, trimap, expected):
+    assert ours(2, spaces("outlier_change", ils=0.2, vae=0.2, umap=0.2, pca=pca, trimap=trimap)) == expected
+
+
+def test_the_papers_trimap_stops_at_ten_dimensions():
+    others = dict.fromkeys(["ils", "ils_paper", "vae", "vae_paper", "pca", "umap"], 0.1)
+    records = spaces("outlier_change", k=10, trimap=0.3, **others) + spaces(
+        "outlier_change", k=30, trimap=0.01
+    )
+    assert (papers(2, records)[1], ours(2, records)[1]) == (YES, NO)
+
+
+@pytest.mark.parametrize(
+    ("curve", "noise", "expected"),
     [
-        ({2: 0.6, 10: 0.85, 30: 0.87}, YES),
-        ({2: 0.8, 10: 0.8, 30: 0.805}, YES),
-        ({k: 0.5 + k / 100 for k in (2, 5, 10, 15, 20, 30)}, NO),
-        ({2: 0.6, 30: 0.9}, UNTESTED),
+        ({2: 0.6, 10: 0.85, 30: 0.852}, 0.001, YES),
+        ({2: 0.6, 10: 0.85, 30: 0.852}, 0.1, NO),  # noise is no evidence of a plateau
+        ({2: 0.8, 10: 0.8, 30: 0.8}, 0.001, NO),  # it never rose
+        ({k: 0.9 - 0.8 / k for k in K}, 0.001, NO),  # it slows, but still gains 0.027
+        ({k: 0.5 + k / 100 for k in K}, 0.001, NO),
+        ({2: 0.6, 30: 0.9}, 0.001, UNTESTED),
     ],
 )
-def test_levelling_off(curve, expected):
-    assert (
-        ours(4, [each for k, value in curve.items() for each in spaces(ACCURACIES, k=k, ils=value)])
-        == expected
-    )
+def test_levelling_off(curve, noise, expected):
+    records = [each for k, value in curve.items() for each in spaces(ACCURACIES, k=k, noise=noise, ils=value)]
+    assert ours(4, records) == [expected] * 3
 
 
 @pytest.mark.parametrize(
     ("on_tables", "on_images", "expected"),
-    [(0.7, 0.89, YES), (0.89, 0.89, PARTLY), (0.7, 0.7, PARTLY), (0.9, 0.7, NO)],
+    [(0.7, 0.89, [YES, YES]), (0.7, 0.69, [YES, NO]), (0.91, 0.9, [NO, NO]), (0.7, None, [YES, UNTESTED])],
 )
 def test_the_vae(on_tables, on_images, expected):
-    records = spaces(ACCURACIES, ils=0.9, vae=on_tables) + spaces(
-        ACCURACIES, ["mnist"], ils=0.9, vae=on_images
-    )
+    records = spaces(ACCURACIES, PAPER_DATASETS[:10], ils=0.9, vae=on_tables)
+    if on_images:
+        records += spaces(ACCURACIES, PAPER_DATASETS[10:], ils=0.9, vae=on_images)
     assert ours(5, records) == expected
 
 
 @pytest.mark.parametrize(
-    ("count", "share", "continuous", "expected"),
+    ("count", "share", "continuous", "seeds", "expected"),
     [
-        (0.1, 0.6, 0.3, YES),
-        (0.9, 0.6, 0.3, PARTLY),
-        (0.1, 0.6, 0.7, PARTLY),
-        (0.9, 0.1, 0.3, NO),
-        (0.9, 1, 1, NO),
+        (0.1, 0.6, 0.3, 2, [YES, YES]),
+        (0.9, 0.6, 0.3, 2, [NO, YES]),
+        (0.1, 0.6, 0.7, 2, [YES, NO]),
+        (0.1, 0.15, 0.1, 2, [YES, NO]),
+        (0.1, 0.6, 0.3, 1, [YES, UNTESTED]),
     ],
 )
-def test_fewest_changes(count, share, continuous, expected):
-    rival = {"d_count": 0.5, "continuous_share": share}
-    own = {"d_count": count, "continuous_share": 0.2}
-    assert ours(6, searches(continuous=continuous, ils_sparse=own, gd=rival, gsg=rival)) == expected
+def test_fewest_changes(count, share, continuous, seeds, expected):
+    rival = {"d_count": [0.5] * 4, "continuous_share": [share] * 4}
+    own = {"d_count": [count] * 8, "continuous_share": [0.2] * 8}
+    records = searches(seeds=seeds, continuous=continuous, ils_sparse=own, gd=rival, gsg=rival)
+    assert ours(6, records) == [expected[0]] * 2 + [expected[1]] * 2
 
 
-def test_one_missed_row_is_not_always():
-    def run(ils, gd, gsg, datasets=TABLES):
-        return searches(datasets, ils_sparse={"success": ils}, gd={"success": gd}, gsg={"success": gsg})
+def test_one_missed_row_is_not_always_and_some_datasets_are_not_all():
+    works, misses = {"d_dist": [1] * 500}, {"d_dist": [1] * 499 + [None]}
+    some = searches(SEARCHED_DATASETS[1:], ils_sparse=works, gd=works, gsg=works)
+    assert ours(7, some) == [UNTESTED] * 3
+    assert ours(7, some + searches(SEARCHED_DATASETS[:1], ils_sparse=misses, gd=works, gsg=misses)) == [
+        NO,
+        YES,
+        YES,
+    ]
 
-    assert ours(7, run(1, 1, 1) + run(1, 1, 0.9, ["x"])) == YES
-    assert ours(7, run(1, 1, 0.5) + run(0.9999, 1, 0.5, ["x"])) == PARTLY
-    assert ours(7, run(0.9, 0.9, 1)) == NO
 
-
-@pytest.mark.parametrize(("seconds", "expected"), [(0.00001, YES), (0.001, PARTLY), (5, NO)])
+@pytest.mark.parametrize(("seconds", "expected"), [(0.00001, [YES, YES]), (0.001, [NO, YES]), (5, [NO, NO])])
 def test_speed(seconds, expected):
     times = {"ils_sparse": seconds, "gd": 0.00002, "gsg": 1}
-    assert ours(8, searches(**{method: {"seconds_per_row": t} for method, t in times.items()})) == expected
+    assert ours(8, searches(**{name: {"seconds": t, "d_dist": [1]} for name, t in times.items()})) == expected
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_the_count_of_wins_agrees_with_brute_force(seed):
-    methods = ["ils", "vae", "pca", "umap"]
-    values = np.random.default_rng(seed).integers(70, 76, (7, len(methods), 3)) / 100
+@pytest.mark.parametrize("seed", range(5))
+def test_the_counts_beside_a_claim_are_those_of_its_evidence_and_of_table_2(seed):
+    random = np.random.default_rng(seed)
     records = [
-        record(f"set{dataset}", methods[method], {"triplet_accuracy": value}, k=2 + k)
-        for (dataset, method, k), value in np.ndenumerate(values)
-    ]
-    best = values.max(axis=2)
-    finding = CLAIMS[0].findings(evidence.with_our_settings(results_of(records)))[0]
-    assert [case.outcome for case in finding.cases] == np.sign(best[:, 0] - best[:, 1:].max(axis=1)).tolist()
-
-
-def statuses(records):
-    return [expectation.status for expectation in expectations(results_of(records))]
-
-
-def shifted(method, shift, datasets=PAPER_DATASETS):
-    return published_records(lambda d, m, _, value: value + shift * (m == method and d in datasets))
-
-
-def test_pca_is_expected_near_the_paper_on_ten_datasets():
-    assert statuses(shifted("pca", 0.01))[0] == "met"
-    assert statuses(shifted("pca", -0.02, PAPER_DATASETS[:2]))[0] == "met"
-    assert statuses(shifted("pca", -0.02, PAPER_DATASETS[:3]))[0] == "not met"
-    assert statuses([each for each in published_records() if each.dataset in TABLES])[0] == "undecided"
-    assert statuses([]) == [UNTESTED] * 3
-
-
-def test_ils_is_expected_near_the_paper_and_ahead_of_pca():
-    assert statuses(shifted("pca", -0.1))[1] == "met"
-    assert statuses(published_records())[1] == "not met"
-    both_low = published_records(
-        lambda _, method, __, value: value - {"ils": 0.02, "pca": 0.1}.get(method, 0)
-    )
-    assert statuses(both_low)[1] == "not met"
-
-
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        ({}, "met"),
-        *[
-            (c, "not met")
-            for c in ({"d_count": 0.3}, {"success": 0.999}, {"well_formed": 0.9}, {"d_dist": 2})
-        ],
-    ],
-)
-def test_the_sparse_targets(change, expected):
-    records = []
-    for dataset, target in D_COUNT_TARGETS.items():
-        scores = {"success": 1, "well_formed": 1, "d_count": target, "d_dist": 1} | (
-            change if dataset == "adult" else {}
+        each
+        for at, name in enumerate(PAPER_DATASETS)
+        for each in spaces(
+            "triplet_accuracy",
+            [name],
+            2,
+            1 + 3 * (at % 4 > 0),
+            0.01,
+            ils=random.uniform(0.76, 0.88),
+            pca=0.8,
+            **WEAK,
         )
-        records += searches([dataset], ils_sparse=scores, ils={"d_dist": 2})
-    assert statuses(records)[2] == expected
-
-
-def test_only_large_differences_are_listed():
-    assert not differences_table(results_of(published_records()))
-    changes = {
-        ("sonar", "vae", "knn_accuracy"): 0.06,
-        ("sonar", "pca", "knn_accuracy"): 0.04,
-        ("credit", "ils", "d_count"): 0.12,
-        ("credit", "ils", "seconds_per_row"): 100,
-    }
-    table = differences_table(results_of(published_records(lambda *cell: cell[3] + changes.get(cell[:3], 0))))
-    assert [[row.keys for row in panel.rows] for panel in table.panels] == [
-        [["VAE", "sonar"]],
-        [["ILS", "credit"]],
     ]
+    finding = findings(1, records)[0]
+    words = [row.entries[-1].text for row in finding.panel.rows]
+    table = quality_table(results_of(records)).panels[0]
+    assert [word == "win" for word in words] == [row.entries[0].best for row in table.rows]
+    counts = finding.summary.partition("; ")[2]
+    assert counts == finding.panel.totals[0].entries[-1].text
+    assert int(counts.split()[0]) == words.count("win") == table.totals[0].entries[0].value
+    assert counts.endswith("of 9") and table.totals[0].entries[0].detail == ["of 9"]

@@ -51,3 +51,20 @@ def test_scores_are_the_same_alone_and_in_a_grid_on_two_workers(real_lab):
     assert len(alone) == 4
     assert alone == {label: grid[label] for label in alone}
     assert grid["embedding mine ils k=3 seed=0"] != grid["embedding mine ils k=3 seed=1"]
+
+
+def test_a_users_metric_reaches_the_report_and_an_edit_is_never_reported_with_old_scores(real_lab):
+    lab = real_lab
+    lab.write("metric/width.yaml", "_target_: own_metric.score\ntitle: Width\nhigher_is_better: false\n")
+    command = "methods=[pca,raw]", "k=[2,3]", "seeds=[0,1]", "metrics=[width,triplet_accuracy]"
+    for factor in (1, 10):
+        lab.write("own_metric.py", f"def score(X, Z, y):\n    return {factor} * Z.shape[1]\n")
+        assert lab.run(*command, "report=true") == 0
+        results = pd.read_csv(lab.output / "results.csv")
+        assert set(results["metric"]) == {"width", "triplet_accuracy"}
+        assert set(results.query("metric == 'width'")["value"]) == {2 * factor, 3 * factor, 6 * factor}
+    table = (lab.output / "tables/scores.md").read_text(encoding="utf-8")
+    assert "Width (lower is better)" in table
+    assert "| blobs | 20.00 (±0.00 n=2; k=2) | 60.00 (±0.00 n=2) |" in table
+    assert (lab.output / "figures/scores_width.png").exists()
+    assert 'id="scores_width"' in (lab.output / "report.html").read_text(encoding="utf-8")

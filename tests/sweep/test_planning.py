@@ -3,6 +3,10 @@ from collections import Counter
 import pytest
 from sweep.sweeping import blobs
 
+from ilsbench.scripts import reproduce
+from ilsbench.scripts.experiments.embedding import split_settings
+from ilsbench.scripts.records import read_run
+from ilsbench.scripts.sweep.code import own_code, targets
 from ilsbench.scripts.sweep.config import compose_jobs
 from ilsbench.scripts.sweep.plan import plan
 from ilsbench.scripts.sweep.provenance import command_text, without_paths
@@ -38,18 +42,25 @@ def test_the_paper_experiment_is_the_whole_grid(data_dir):
     embeddings = [cell for cell in cells if cell.task == "embedding"]
     grid = Counter(cell.method for cell in embeddings if (cell.seed, cell.variant) == (0, "default"))
     assert grid == dict.fromkeys(["ils", "pca", "umap", "trimap", "vae", "ils_paper"], 120) | {
-        "vae_paper": 60
+        "vae_paper": 60,
+        "raw": 12,
     }
     small = {"sonar", "credit", "soybean", "anneal", "clean1", "madelon"}
     assert {cell.dataset for cell in cells if cell.seed == 3} == small
     variants = Counter((cell.method, cell.variant) for cell in embeddings if cell.variant != "default")
     assert variants == {("ils_paper", "solver=adam"): 60} | {("ils", f"sigma={s}"): 60 for s in (1, 2, 5)}
     tasks = Counter(cell.task for cell in cells if cell.task != "embedding")
-    assert tasks == {"counterfactual": 24, "images": 4, "label_gain": 12}
+    assert tasks == {"counterfactual": 48, "images": 4, "label_gain": 12}
     assert {work.max_rows for work in works} == {None}
     assert (cells[0].dataset, cells[-1].dataset) == ("sonar", "mnist")
 
     sigmas = {work.cell.dataset: work.settings["sigma"] for work in works if work.cell.method == "ils_paper"}
+    spaces = {(w.cell.dataset, w.cell.space): w.settings["space"]["sigma"] for w in works if w.cell.space}
+    assert [spaces["credit", "ils"], spaces["credit", "ils_paper"], spaces["mnist", "ils_paper"]] == [
+        "scale",
+        2,
+        1,
+    ]
     assert (sigmas["credit"], sigmas["mnist"]) == (2, 1)
     views = {(work.cell.task, work.cell.dataset) for work in works if "view" in work.dataset}
     assert views == {("counterfactual", "adult"), ("counterfactual", "mnist")}
@@ -67,6 +78,11 @@ def test_the_paper_experiment_is_the_whole_grid(data_dir):
         ("dataset.wine.drop=[ash]", lambda cell: cell.dataset == "wine"),
         ("dataset.wine.test_share=0.5", lambda cell: cell.dataset == "wine"),
         ("counterfactual.max_rows=7", lambda cell: cell.task == "counterfactual"),
+        ("counterfactual.clusters=20", lambda cell: cell.task == "counterfactual"),
+        ("method.ils.sigma=3", lambda cell: cell.space or (cell.task, cell.method) == ("embedding", "ils")),
+        ("metric.knn_accuracy.neighbours=3", lambda cell: cell.task == "embedding"),
+        ("metric.knn_accuracy.title=Votes", lambda cell: False),
+        ("statistics.level=0.9", lambda cell: False),
         ("threads=2", lambda cell: True),
         ("memory_gb=3", lambda cell: False),
     ],
@@ -117,6 +133,24 @@ def test_a_setting_changes_the_keys_of_exactly_the_cells_that_it_affects(overrid
         ("+dataset.blobs.view=adult_seven_columns", "needs the column 'age'"),
         ("+method.ils.for_images=3", "for_images.SETTING="),
         ("+small.variants.toy=[3]", "names of methods, or settings"),
+        ("metrics=[triplets]", "triplet_accuracy"),
+        ("metrics=[]", "at least one"),
+        ("metrics=[heldout_knn_accuracy]", "no held-out form"),
+        ("metrics=[no_such_module.score]", "cannot import"),
+        ("metric.knn_accuracy.neighbors=3", "neighbours"),
+        ("metric.nn_accuracy.hiden=3", "hidden"),
+        ("metric.knn_accuracy.higher_is_better=maybe", "true or false"),
+        ("counterfactual.spaces=[pcaa]", "pca"),
+        ("+counterfactual.space=[pca]", "spaces"),
+        ("statistics.level=95", "between 0 and 1"),
+        ("method.toy.max_rows=5", "fault, scale, pause"),
+        ("tasks=[counterfactual]", "The dataset blobs gets no cell"),
+        ("tasks=[embedding,images]", "The task images gets no cell"),
+        ("method.umap.min_dist=0.5", "method.umap.min_dist affects no cell"),
+        ("+method.toy.for_images.scale=2", "no dataset is of images"),
+        ("search.gd.max_steps=5", "affects no cell"),
+        ("+metric.mine._target_=numpy.sum", "Name it in metrics=["),
+        ("counterfactual.clusters=3", "Add counterfactual to tasks"),
         ("datasets=[sonar]", "ILS_DATA_DIR"),
     ],
 )
@@ -165,7 +199,7 @@ def test_an_openml_id_and_a_class_need_no_file(lab):
         "tasks=embedding", "datasets=61", "methods=sklearn.manifold.Isomap", "k=2", "experiment=quick"
     )
     assert work.dataset == {"name": "openml-61", "openml_id": 61}
-    assert work.settings == {"_target_": "sklearn.manifold.Isomap"}
+    assert split_settings(work.settings)[0] == {"_target_": "sklearn.manifold.Isomap"}
 
 
 def test_the_default_output_is_named_after_the_experiment(lab):
@@ -201,3 +235,61 @@ def test_absolute_paths_are_cut_to_their_last_name(text, expected):
 def test_the_command_keeps_what_decides_the_results():
     arguments = ["k=[2,3]", "output=/srv/runs/a/", "executor=dask", "executor.address=tcp://node:1"]
     assert command_text(arguments) == "ils-reproduce 'k=[2,3]' output=a"
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ("tasks=counterfactual datasets=[wine,digits]", "+counterfactual.datasets.digits="),
+        ("tasks=[embedding,label_gain] methods=pca", "needs ils among the methods"),
+        ("datasets=digits tasks=embedding methods=ils_paper method.ils_paper.sigma=3", "for_images replaces"),
+        ("datasets=wine counterfactual.datasets.adult.k=3", "affects no cell"),
+        ("tasks=label_gain method.ils.sigma=3", "affects no cell"),
+        ("tasks=counterfactual counterfactual.spaces=[raw]", "raw has no k"),
+        ("tasks=counterfactual searches=[sklearn.svm.SVC]", "lacks `explain`"),
+    ],
+)
+def test_what_would_be_dropped_in_silence_is_refused(capsys, overrides, expected):
+    assert reproduce.main(["experiment=demo", "--dry-run", *overrides.split()]) == 2
+    assert expected in capsys.readouterr().err
+
+
+def test_a_setting_need_only_reach_one_job_of_a_multirun(lab):
+    assert lab.run("-m", "--dry-run", "methods=toy,twin", "method.twin.scale=3") == 0
+
+
+def test_the_datasets_that_a_task_leaves_out_are_named(lab, capsys):
+    only = "experiment=demo", "tasks=counterfactual", "searches=ils", "k=2", "executor.workers=1"
+    assert reproduce.main([*only, f"output={lab.output}", "report=false"]) == 0
+    notes = capsys.readouterr().err
+    assert "The task counterfactual has no cell for digits." in notes
+    assert "k affects no cell" in notes
+    assert read_run(lab.output).reporting.left_out == {"counterfactual": ["digits"]}
+
+
+def test_a_requested_dataset_whose_cells_are_all_skipped_is_an_error(lab, capsys):
+    assert lab.run("k=30") == 2
+    assert "blobs got no cell: all were skipped, since k is above" in capsys.readouterr().err
+
+
+def test_editing_a_users_module_or_what_it_imports_changes_only_its_cells(lab, monkeypatch):
+    monkeypatch.syspath_prepend(lab.folder / "conf")
+    source = "class Mine:\n    def __init__(self, n_components):\n        from . import helper\n"
+    for name, text in {"__init__": "", "method": source, "helper": "import numpy\n", "unused": ""}.items():
+        lab.write(f"edited/{name}.py", text)
+    lab.write("edited/metric.py", "def score(X, Z, y):\n    return 1\n")
+
+    def changed_by(name, *overrides):
+        chosen = "tasks=embedding", "methods=[pca,edited.method.Mine]", *overrides
+        before = keys(*chosen)
+        with (lab.folder / "conf" / "edited" / f"{name}.py").open("a") as file:
+            file.write("EDITED = True\n")
+        return {before[key].method for key in before.keys() - keys(*chosen).keys()}
+
+    assert changed_by("method") == changed_by("helper") == {"edited.method.Mine"}
+    assert changed_by("unused") == changed_by("metric") == set()
+    assert changed_by("metric", "metrics=edited.metric.score") == {"pca", "edited.method.Mine"}
+
+
+def test_nothing_that_we_ship_counts_as_a_users_code():
+    assert own_code(frozenset(targets(compose_jobs([])[0].catalogue))) == {}

@@ -12,7 +12,8 @@ from sweep.sweeping import TESTS
 
 from ilsbench.datasets.published import CHECKSUMS
 from ilsbench.scripts import reproduce
-from ilsbench.scripts.records import PLAN, RECORDS, read_run
+from ilsbench.scripts.experiments.embedding import FORMAT_1_METRICS
+from ilsbench.scripts.records import FORMAT, PLAN, RECORDS, read_run
 from ilsbench.scripts.report.build import build_report
 from ilsbench.scripts.sweep.config import compose_jobs
 from ilsbench.scripts.sweep.plan import plan
@@ -33,6 +34,8 @@ def test_a_run_of_the_first_format_opens_and_gives_a_report(first_format):
     assert {record.outcome for record in run.records} == {"done", "skipped", "error"}
     assert [cell.label for cell in run.missing] == ["label_gain dots ils k=3 seed=0"]
 
+    assert {record.space for record in run.records if record.task == "counterfactual"} == {"ils"}
+
     assert "blobs" in build_report(first_format).read_text(encoding="utf-8")
     results = pd.read_csv(first_format / "results.csv")
     value = results.query(
@@ -44,8 +47,8 @@ def test_a_run_of_the_first_format_opens_and_gives_a_report(first_format):
 
 @pytest.mark.parametrize("name", [PLAN, RECORDS])
 def test_a_newer_format_is_refused(first_format, name):
-    (first_format / name).write_text(json.dumps({"format": 2}))
-    with pytest.raises(ValueError, match=f"{name} has format 2"):
+    (first_format / name).write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(ValueError, match=f"{name} has format {FORMAT + 1}"):
         read_run(first_format)
 
 
@@ -72,7 +75,11 @@ def test_the_published_command_plans_the_published_cells(data_dir):
     pytest.importorskip("dice_ml")
     run = read_run(PUBLISHED)
     (job,) = compose_jobs(shlex.split(run.command)[1:])
-    assert [work.cell.key for work in plan(job)] == [record.key for record in run.records]
+    cells = [work.cell for work in plan(job)]
+    assert [cell.label for cell in cells] == [record.label for record in run.records]
+    # The other tasks have settings that format 1 did not record, so a stored run computes them again.
+    keys = [[each.key for each in own if each.task == "embedding"] for own in (cells, run.records)]
+    assert keys[0] == keys[1]
 
 
 def test_the_shipped_checksums_are_those_of_the_published_run():
@@ -97,6 +104,8 @@ def test_the_published_tables_are_those_of_its_records(tmp_path, monkeypatch):
 def test_small_cells_of_the_published_run_are_reproduced(data_dir, tmp_path):
     published = {record.key: record for record in read_run(PUBLISHED).records}
     grid = ["experiment=quick", "tasks=embedding", "datasets=[sonar,credit]", "methods=[pca,ils]", "k=[2,10]"]
+    # With the metrics that format 1 had, a cell keeps its key, so a stored run resumes.
+    grid.append(f"metrics=[{','.join(FORMAT_1_METRICS)}]")
     assert reproduce.main([*grid, "executor.workers=1", "report=false", f"output={tmp_path}"]) == 0
     again = read_run(tmp_path).records
     assert len(again) == 8

@@ -1,0 +1,2 @@
+_target_: sklearn.neighbors.NeighborhoodComponentsAnalysis
+supervised: true
