@@ -15,7 +15,7 @@ def test_two_workers_share_the_grid_and_a_timed_cell_runs_alone(lab):
     timed = (
         "searches=[ils,gd]",
         "+counterfactual.datasets.blobs={k:2,neighbours:3}",
-        "+counterfactual.pause=0.3",
+        "counterfactual.spaces=[toy]",
     )
     assert lab.run(*grid, *timed, "method.twin.pause=0.7", "executor.workers=2") == 0
     pairs = [{a.task, b.task} for a, b in combinations(lab.records(), 2) if overlap(a, b)]

@@ -31,7 +31,7 @@ def run(split, settings, k, seed):
     with log.open("a") as file:
         print(split.name, k, seed, os.getpid(), os.getppid(), file=file)
     start = time.time()
-    time.sleep(settings.get("pause", 0))
+    time.sleep(settings.get("space", settings).get("pause", 0))
     if k == 3 and not log.with_name("cured").exists():
         misbehave(settings.get("fault"))
     if k > split.train.shape[1]:
