@@ -26,16 +26,26 @@ _SAMPLE_CELLS = 1 << 25
 
 
 class Explainer(BaseEstimator):
-    """Explain any fitted classifier, torch network, or function from a frame to probabilities.
+    """Explain the predictions of a model that you already have.
 
-    The model is only asked, never changed. `fit` learns from a table like the model's training table which
-    values each column can take. On wide tables, a latent space that follows the model's predictions picks
-    the changes to try.
+    The model is only asked, never changed. A fitted explainer, and so its pickle, keeps each column's range
+    or seen values and a sample of about 4,096 training rows, without identifiers and free text.
 
     Parameters
     ----------
-    model : what to explain.
-    one_hot_groups : names a group of 0/1 columns that stand for one category, so that exactly one is set.
+    model : estimator, torch module or function
+        A fitted classifier, regressor or outlier detector, or a function from a frame to probabilities.
+    one_hot_groups : dict, optional
+        Names each group of 0/1 columns that stands for one category, so that at most one of them is set.
+    categorical : list of columns, optional
+        Columns that are categories, whatever they hold. Those that a pipeline encodes are found by itself.
+    task : {"classification", "regression"}, optional
+        What a function or a network does. The default is classification.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The model's classes. It is empty for a regressor.
 
     Examples
     --------
@@ -61,6 +71,27 @@ class Explainer(BaseEstimator):
         self.task = task
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn which values each column can take.
+
+        Parameters
+        ----------
+        X : frame, array or sparse matrix
+            The model's training table, or one like it. The model is always asked in these dtypes.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        Explainer
+            This explainer.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80)})
+        >>> Explainer(lambda rows: rows.income > 50).fit(loans).classes_.tolist()
+        [0, 1]
+        """
         table = as_frame(X)
         refuse_empty(table)
         model = adapt(self.model, table, given=X, task=self.task)
@@ -106,6 +137,7 @@ class Explainer(BaseEstimator):
 
     @property
     def space_(self) -> ILS:
+        """The latent space that guides the search on a wide table. It is fitted on first use."""
         return self._guide.space
 
 

@@ -9,7 +9,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import check_random_state, resample
 
 
-def refits(model: Any, X: Any, y: Any = None, *, n: int = 16, random_state: Any = 0) -> list[Any]:
+def refits(model: Any, X: Any, y: Any = None, *, n: int = 8, random_state: Any = 0) -> list[Any]:
     """Fit clones of a model on resampled rows, for the `robust` argument of `explain`.
 
     An answer that all of them accept is likely to stay valid when the model is trained again.
@@ -22,7 +22,7 @@ def refits(model: Any, X: Any, y: Any = None, *, n: int = 16, random_state: Any 
         The model's training rows.
     y : array-like, optional
         Their labels or values. An outlier detector needs none.
-    n : int, default 16
+    n : int, default 8
         How many clones to fit. More give sturdier answers, which change more and take longer.
     random_state : int, RandomState or None, default 0
         Seeds the bootstrap samples and the clones.

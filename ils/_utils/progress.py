@@ -20,12 +20,19 @@ class ProgressBar(tqdm):
 
 
 @contextmanager
-def watched(label: str) -> Iterator[Callable[[], object]]:
+def watched(label: str, total: int | None = None) -> Iterator[Callable[..., object]]:
     """Give a function to call after each step. Long work then shows in a terminal or a notebook, only."""
     is_seen = "ipykernel" in sys.modules or sys.stderr.isatty()
-    layout = "{desc}: step {n}, {elapsed}"
+    layout = "{desc}: step {n}, {elapsed}" if total is None else None
     with ProgressBar(
-        desc=label, bar_format=layout, mininterval=0.5, delay=DELAY_SECONDS, leave=False, disable=not is_seen
+        desc=label,
+        total=total,
+        miniters=0,
+        bar_format=layout,
+        mininterval=0.5,
+        delay=DELAY_SECONDS,
+        leave=False,
+        disable=not is_seen,
     ) as bar:
         yield bar.update
 

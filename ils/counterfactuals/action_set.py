@@ -30,7 +30,8 @@ class ActionSet:
         self._has_values = domains.low <= domains.high
         self.movable = ~rules.frozen & ~self.is_derived & (self._has_values | domains.may_blank)
         # The values to try differ from row to row in these columns.
-        self.is_relative = np.isfinite(np.minimum(rules.max_move, rules.max_share)) | (rules.step > 0)
+        self._is_near = np.isfinite(np.minimum(rules.max_move, rules.max_share))
+        self.is_relative = self._is_near | (rules.step > 0)
         self.needs_own = self.is_relative | (rules.direction != 0)
         self._stepped_lists = np.flatnonzero((rules.step > 0) & domains.is_listed & self.movable)
         self._holes = {
@@ -39,13 +40,16 @@ class ActionSet:
             if ((codes >= domains.low[at]) & (codes <= domains.high[at])).any()
         }
         self.is_restricted = bool(self.needs_own[self.movable].any() or self._holes)
-        self._moves: dict[tuple[int, int], Moves] = {}
+        self._moves: dict[tuple[int, int, int | None], Moves] = {}
 
-    def moves(self, size: int, quantiles: int = 0) -> Moves:
-        """Every allowed level; of each other column, `size` evenly spaced values and some quantiles."""
-        if (size, quantiles) not in self._moves:
-            self._moves[size, quantiles] = self._spread(size, quantiles)
-        return self._moves[size, quantiles]
+    def moves(self, size: int, quantiles: int = 0, nearby: int | None = None) -> Moves:
+        """Every allowed level; of each other column, `size` evenly spaced values and some quantiles.
+
+        A column that `max_move` keeps near the row's own value gets at most `nearby` of them.
+        """
+        if (size, quantiles, nearby) not in self._moves:
+            self._moves[size, quantiles, nearby] = self._spread(size, quantiles, nearby or size)
+        return self._moves[size, quantiles, nearby]
 
     def values(self, moves: Moves, rows: np.ndarray) -> np.ndarray:
         """The moves' values: one line for all `rows`, or a line for each if some column is relative."""
@@ -185,7 +189,7 @@ class ActionSet:
         by_share = np.where(np.isfinite(share), np.abs(own) * np.minimum(share, 1e100), np.inf)
         return np.minimum(self.rules.max_move[column], by_share) * (1 + _SLACK)
 
-    def _spread(self, size: int, quantiles: int) -> Moves:
+    def _spread(self, size: int, quantiles: int, nearby: int) -> Moves:
         usable, lattice = self.movable & self._has_values, self.lattice
         first, last = self.points(self.every, np.full(len(self.every), np.nan))
         numbers = np.flatnonzero(usable & ~self.has_levels & ~self.is_relative)
@@ -200,11 +204,9 @@ class ActionSet:
         parts = [(numbers[line], points[line, place], np.full(len(line), np.nan))]
 
         for at in np.flatnonzero(usable & (self.has_levels | self.is_relative)).tolist():
-            count = int(min(last[at] - first[at] + 1, np.inf if self.has_levels[at] else size))
-            if self.is_relative[at]:
-                count = (
-                    max(2, min(count + 1, size, self._most_points(at))) if not self.has_levels[at] else count
-                )
+            count = int(last[at] - first[at]) + 1
+            if not self.has_levels[at]:  # steps from another origin may fit once more
+                count = min(count + 1, size, nearby if self._is_near[at] else size)
             share = np.linspace(0, 1, count) if self.is_relative[at] else np.full(count, np.nan)
             parts.append((np.full(count, at), first[at] + np.arange(count), share))
         column, point, share = map(np.concatenate, zip(*parts, strict=True))
@@ -214,13 +216,6 @@ class ActionSet:
         )
         order = np.argsort(column := np.append(column, blanks), kind="stable")
         return Moves(column[order], value[order], share[order])
-
-    def _most_points(self, at: int) -> int:
-        """A bound on the values that a relative column offers any row."""
-        if self.domains.is_listed[at] or not np.isfinite(self.rules.max_move[at]):
-            return 1 << 30
-        sides = 1 if self.rules.direction[at] else 2
-        return int(sides * self.rules.max_move[at] / self.lattice.step[at]) + 2
 
 
 def _is_off_step(move: np.ndarray, step: float) -> np.ndarray:

@@ -62,7 +62,7 @@ def confirm(
         predicted=predicted if model.is_regressor else classes[predicted],
         rows=frame,
         target=target,
-        shortfalls=_shortfalls(problem, model, frame, predicted, len(models) > 1),
+        shortfalls=_shortfalls(problem, models, frame, predicted, row[problem.counts(found) == 0]),
         columns={column.name: column.sources for column in request.encoder.columns_},
         derived=[actions.rules.columns[at].name for at in actions.rules.derived],
         other_models=len(models) - 1,
@@ -70,23 +70,24 @@ def confirm(
 
 
 def _shortfalls(
-    problem: Problem, model: Model, frame: pd.DataFrame, predicted: np.ndarray, is_robust: bool
+    problem: Problem, models: list[Model], frame: pd.DataFrame, predicted: np.ndarray, unchanged: np.ndarray
 ) -> dict[int, str]:
-    """What each row lacks that the model gives the target already, unless it is an answer as it is."""
-    rows, threshold = np.flatnonzero(problem.target.accepts(predicted, problem.row)), problem.target.threshold
-    rows = rows[~problem.hits(problem.starts(rows)) | (problem.counts(problem.starts(rows)) > 0)]
-    breaks = problem.counts(problem.starts(rows)) > 0
-    breaks |= problem.relations.apply(Batch.of(rows, problem.original[rows]))[1] > 0
+    """Why a row that is predicted to have the target is no answer as it is."""
+    rows = np.setdiff1d(np.flatnonzero(problem.target.accepts(predicted, problem.row)), unchanged)
+    if not len(rows):
+        return {}
+    own, threshold = problem.original[rows], problem.target.threshold
+    breaks = problem.actions.breaks_range(own).any(axis=1) | (
+        problem.relations.apply(Batch.of(rows, own))[1] > 0
+    )
     texts = [
-        "it breaks a rule" if breaks_one or not is_robust else "not by every robust model"
-        for breaks_one in breaks
+        "it breaks a rule" if flag or len(models) == 1 else "not by every robust model" for flag in breaks
     ]
-    if threshold is not None and len(rows):
-        probabilities = model.predict_proba(frame.iloc[rows])[np.arange(len(rows)), predicted[rows]]
+    if threshold is not None:
+        probabilities = models[0].predict_proba(frame.iloc[rows])[np.arange(len(rows)), predicted[rows]]
         for at in np.flatnonzero(probabilities < threshold):
-            texts[at] = (
-                f"with a probability of {np.floor(probabilities[at] * 1000) / 1000:g}, below {threshold:g}"
-            )
+            shown = np.floor(probabilities[at] * 1000 + 1e-9) / 1000  # rounding up could reach the threshold
+            texts[at] = f"with a probability of {shown:g}, below {threshold:g}"
     return dict(zip(rows.tolist(), texts, strict=True))
 
 

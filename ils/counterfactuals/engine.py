@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from numbers import Integral
 from typing import Any, Concatenate
@@ -17,10 +17,11 @@ from ils._tabular.description import describe
 from ils._tabular.encoding import TableEncoder, unknown_name
 from ils._tabular.frames import as_named_frame
 from ils._utils.chunks import chunks
+from ils._utils.progress import watched
 from ils.counterfactuals.answers import Answers
 from ils.counterfactuals.candidates import Candidates
 from ils.counterfactuals.confirmation import confirm
-from ils.counterfactuals.oracles import Subject, choose_oracle
+from ils.counterfactuals.oracles import EnsembleOracle, Subject, choose_oracle
 from ils.counterfactuals.problem import Objective, Problem
 from ils.counterfactuals.prototypes import Prototypes
 from ils.counterfactuals.reasons import reasons_for
@@ -57,13 +58,72 @@ class Engine:
         return as_named_frame(X, self.names, self.owner)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Give the model's prediction for each row.
+
+        Parameters
+        ----------
+        X : frame or array
+            A table like the training table.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            A class for each row, or a regressor's value.
+
+        Examples
+        --------
+        >>> import ils
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80), "term": [12, 24, 36] * 20})
+        >>> explainer = ils.Explainer(lambda rows: rows.income > rows.term + 15).fit(loans)
+        >>> explainer.predict(loans.iloc[[0, -1]]).tolist()
+        [0, 1]
+        """
         predicted = self.model.predict(self.frame(X))
         return predicted if self.model.is_regressor else self.classes_[predicted]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Give the probability of each class for each row.
+
+        Parameters
+        ----------
+        X : frame or array
+            A table like the training table.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            The columns are in the order of `classes_`.
+
+        Examples
+        --------
+        >>> import ils
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80), "term": [12, 24, 36] * 20})
+        >>> explainer = ils.Explainer(lambda rows: rows.income > rows.term + 15).fit(loans)
+        >>> explainer.predict_proba(loans.head(1)).tolist()
+        [[1.0, 0.0]]
+        """
         return self.model.predict_proba(self.frame(X))
 
     def describe(self) -> pd.DataFrame:
+        """Show what was inferred about each column, and so which values an answer may give it.
+
+        Returns
+        -------
+        DataFrame
+            A line for each column, with its `kind`, whether it is `discrete`, its `values`, its `special`
+            codes, and what a `missing` cell means in it. No answer changes a column that is "left out".
+
+        Examples
+        --------
+        >>> import ils
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80), "term": [12, 24, 36] * 20})
+        >>> explainer = ils.Explainer(lambda rows: rows.income > rows.term + 15).fit(loans)
+        >>> explainer.describe()["values"].tolist()
+        ['20 to 79, in steps of 1', '12, 24, 36']
+        """
         return describe(self.encoder.columns_, self.names)
 
     def explain(
@@ -84,17 +144,70 @@ class Engine:
         n: int = 1,
         search: str = "sparse",
     ) -> Answers:
+        """Find, for each row, the fewest changes that give it the target.
+
+        Parameters
+        ----------
+        rows : frame or array
+            A table like the training table. Its columns may come in any order, and any further columns are
+            kept as they are.
+        target : class, set, range or list, optional
+            A class, or a set of classes of which any will do. For a regressor, a range `(low, high)` with
+            None for no limit. A list holds one target for each row. The default is any other class.
+        rules : dict or path, optional
+            What may change and how, as a dict or a YAML file. See :doc:`/rules`.
+        immutable : list of columns, optional
+            Columns that must not change.
+        ranges : dict, optional
+            For a column, `(low, high)` with None for no limit, or a list of levels. A value outside its
+            entry must change.
+        only_increase, only_decrease : list of columns, optional
+            Columns that may move one way only.
+        costs : dict, optional
+            How dear a column is to change. The default is 1.
+        max_changes : int, optional
+            The most columns that an answer may change.
+        threshold : float, optional
+            The least probability of the target. It replaces the model's own `predict`.
+        robust : list of fitted models, optional
+            Other models that an answer must convince too, such as those of :func:`ils.refits`.
+        objective : {"fewest", "cost"}, default "fewest"
+            Whether to look for the fewest columns, or for the least cost however many columns change.
+        n : int, default 1
+            The most answers for a row. None of them changes all the columns of an earlier one.
+        search : {"sparse", "paper"}, default "sparse"
+            "paper" runs the paper's Algorithm 4 alone.
+
+        Returns
+        -------
+        Answers
+            The counterfactuals, their changes, and a reason for each row that has none.
+
+        Examples
+        --------
+        >>> import ils
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80), "term": [12, 24, 36] * 20})
+        >>> explainer = ils.Explainer(lambda rows: rows.income > rows.term + 15).fit(loans)
+        >>> print(explainer.explain(loans[10:11]))
+        Row 10: Predicted 0. To get 1, change income from 30 to 40.
+        >>> print(explainer.explain(loans[10:11], rules={"columns": {"income": {"max_move": "20%"}}}))
+        Row 10: Predicted 0. To get 1, change term from 24 to 12.
+        """
         stages = _stages(max_changes, n, search, objective)
-        short = dict(immutable=immutable, ranges=ranges, costs=costs)  # noqa: C408
+        short: dict[str, Any] = {"immutable": immutable, "ranges": ranges, "costs": costs}
         short |= {"only_increase": only_increase, "only_decrease": only_decrease}
         request = self.request(rows, rules, possible=search != "paper", **short)
         models = [self.model, *self._others(robust, request.frame)]
         whole, predicted = self._problem(request, models, target, threshold, max_changes, objective)
 
         found, floors = [whole.starts(whole.row[:0])], np.zeros(len(whole))
-        for part in chunks(len(whole), max(256, whole.start.shape[1] * n), 1 << 18):
-            solved, floors[part] = _solve(whole[part], request.blocked[part], predicted[part], stages, n)
-            found.append(Candidates(whole.row[part][solved.query], solved.codes))
+        with watched("Explaining", len(whole)) as advance:
+            for part in chunks(len(whole), max(256, whole.start.shape[1] * n), 1 << 18):
+                problem = replace(whole[part], tick=advance)
+                solved, floors[part] = _solve(problem, request.blocked[part], predicted[part], stages, n)
+                found.append(Candidates(problem.row[solved.query], solved.codes))
+                advance(len(problem))
         answers = Candidates.joined(found)
         reasons = dict(
             self._reasons(request, whole, np.setdiff1d(whole.row, answers.query), predicted, search)
@@ -111,6 +224,35 @@ class Engine:
         robust: Iterable[Any] | None = None,
         **constraints: Any,
     ) -> pd.DataFrame:
+        """Measure how often a change of each column, alone, gives a row the target.
+
+        The columns with the highest shares are the reasons for a refusal that a person can act on.
+
+        Parameters
+        ----------
+        rows : frame or array
+            A table like the training table. Its columns may come in any order, and any further columns are
+            kept as they are.
+        target, rules, threshold, robust
+            As in `explain`.
+        **constraints
+            The short forms of the rules that `explain` takes, such as `immutable`.
+
+        Returns
+        -------
+        DataFrame of shape (rows, columns)
+            The share of the cell's other allowed values that reach the target. It is exact for a column with
+            up to 256 allowed values, and otherwise rests on 256 that are evenly spaced.
+
+        Examples
+        --------
+        >>> import ils
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80), "term": [12, 24, 36] * 20})
+        >>> explainer = ils.Explainer(lambda rows: rows.income > rows.term + 15).fit(loans)
+        >>> explainer.responsiveness(loans[10:11]).round(2).to_dict("records")
+        [{'income': 0.68, 'term': 0.5}]
+        """
         request = self.request(rows, rules, **constraints)
         models = [self.model, *self._others(robust, request.frame)]
         shares = responsiveness(self._problem(request, models, target, threshold)[0], request.blocked)
@@ -118,6 +260,32 @@ class Engine:
         return pd.DataFrame(shares, request.frame.index, names)
 
     def grid(self, rows: Any, columns: int = 1, **constraints: Any) -> dict[Hashable, list[Any]]:
+        """List the values that `explain` is sure to try.
+
+        Parameters
+        ----------
+        rows : frame or array
+            A table like the training table. Its columns may come in any order, and any further columns are
+            kept as they are.
+        columns : {1, 2}, default 1
+            Whether to give the grid for changes of one column, or of two.
+        **constraints
+            `rules`, or their short forms, as in `explain`.
+
+        Returns
+        -------
+        dict
+            The values of each column that may change. It is empty if pairs are not tried.
+
+        Examples
+        --------
+        >>> import ils
+        >>> import pandas as pd
+        >>> loans = pd.DataFrame({"income": range(20, 80), "term": [12, 24, 36] * 20})
+        >>> explainer = ils.Explainer(lambda rows: rows.income > rows.term + 15).fit(loans)
+        >>> explainer.grid(loans, immutable=["income"])
+        {'term': [12.0, 24.0, 36.0]}
+        """
         request = self.request(rows, **constraints)
         if columns not in (1, 2):
             raise ValueError(f"columns must be 1 or 2, not {columns!r}.")
@@ -176,6 +344,7 @@ class Engine:
             prototypes=self.prototypes,
             max_changes=codes.shape[1] if max_changes is None else max_changes,
             objective=objective,
+            tick=lambda _: None,
             row=everyone,
             original=codes,
             start=request.start,
@@ -221,7 +390,8 @@ def _solve(
     floors = problem.counts(starts).astype(float)
     possible = ~blocked.any(axis=1) & (floors <= problem.max_changes)
     done = problem.target.accepts(predicted, problem.row)
-    unsure = possible & (done | (floors > 0) | (problem.target.threshold is not None))
+    is_plain = not problem.relations and not isinstance(problem.oracle, EnsembleOracle)
+    unsure = possible & ((done & (not is_plain)) | (floors > 0) | (problem.target.threshold is not None))
     done[unsure] = problem.hits(starts[unsure])
     found = starts[possible & done]
     if problem.max_changes and len(query := np.flatnonzero(possible & ~done)):

@@ -1,5 +1,6 @@
 """The rows to explain, with all that a search needs to know about them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -32,6 +33,7 @@ class Problem:
     prototypes: Prototypes
     max_changes: int
     objective: Objective
+    tick: Callable[[int], object]  # keeps a progress bar's clock running
     row: np.ndarray
     original: np.ndarray
     start: np.ndarray  # the original, with each cell that breaks its range moved into it
@@ -130,6 +132,7 @@ class Problem:
         return candidates[self.ranks(candidates) == 0]
 
     def _batch(self, candidates: Candidates, *changes: np.ndarray) -> tuple[Batch, np.ndarray]:
+        self.tick(0)
         row = self.row[candidates.query]
         codes = candidates.codes
         return self.relations.apply(

@@ -6,7 +6,7 @@ from dataclasses import astuple
 from functools import partial
 from typing import Any
 
-from ilsbench.scripts.bench import accuracy, explaining, fitting, floor, growth, harness, reading
+from ilsbench.scripts.bench import accuracy, explaining, fitting, floor, growth, harness, reading, recourse
 from ilsbench.scripts.bench.timing import Line
 from ilsbench.scripts.sweep.provenance import hardware
 
@@ -28,6 +28,8 @@ def main() -> None:
         "classifier": fitting.classifier,
         "accuracy": partial(accuracy.accuracy, overrides=args.set),
         "paper": explaining.paper_search,
+        "recourse": recourse.recourse,
+        "survival": recourse.survival,
         "floor": floor.lower_bounds,
         "sweep": partial(harness.sweep, overrides=args.set),
         "help": harness.help_text,

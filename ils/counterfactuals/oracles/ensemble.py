@@ -33,3 +33,20 @@ class EnsembleOracle(Oracle):
         # The least margin alone would be blind to a move that convinces every model but one.
         margins = np.array([member.margins(batch, target) for member in self.members])
         return np.minimum(margins, 0).mean(axis=0) + margins.min(axis=0)
+
+
+class CautiousOracle(EnsembleOracle):
+    """Asks, besides, that the members' mean margin be some standard deviations above zero."""
+
+    DEVIATIONS = 2.5
+
+    def hits(self, batch: Batch, target: Target) -> np.ndarray:
+        hits = super().hits(batch, target)
+        if hits.any():
+            hits[hits] = self.margins(batch[hits], target) >= 0
+        return hits
+
+    def margins(self, batch: Batch, target: Target) -> np.ndarray:
+        # A probability of exactly 0 or 1 would swamp the spread.
+        margins = np.array([member.margins(batch, target) for member in self.members]).clip(-10, 10)
+        return margins.mean(axis=0) - self.DEVIATIONS * margins.std(axis=0)

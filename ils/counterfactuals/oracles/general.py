@@ -10,10 +10,14 @@ from ils._utils.arrays import differs
 from ils.counterfactuals.candidates import Batch
 from ils.counterfactuals.oracles.base import Oracle, Subject
 
+# A call of a scikit-learn pipeline costs about as much as this many cells more.
+_CHEAP_CELLS = 1 << 16
+
 
 class GeneralOracle(Oracle):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
+        self.cheap_batch = min(max(_CHEAP_CELLS // subject.codes.shape[1], 1024), 8192)
         self._editor, self._codes = Editor(subject.rows, subject.encoder), subject.codes
 
     def inputs(self, batch: Batch, parts: Iterable[slice]) -> Iterator[pd.DataFrame]:

@@ -19,7 +19,9 @@ def scan_singles(progress: Progress) -> None:
     could_be_single = np.flatnonzero(progress.least <= np.maximum(progress.forced, 1))
     progress.found += scan(problem, problem.starts(could_be_single), problem.actions.moves(grids.COARSE))
     query = np.intersect1d(progress.needing_more_than(1), could_be_single)
-    if len(query) and not _beam_finds_singles(problem):
+    if _beam_finds_singles(problem):
+        query = query[progress.forced[query] > 0]
+    if len(query):
         progress.found += scan(problem, problem.starts(query), grids.single_grid(problem.actions))
 
 
@@ -28,10 +30,8 @@ def _beam_finds_singles(problem: Problem) -> bool:
 
     It checks only the best scores, though, and with more than two classes a hit may score below a miss.
     """
-    is_plain = (
-        problem.is_first and problem.max_changes > 1 and not differs(problem.start, problem.original).any()
-    )
-    return is_plain and not problem.oracle.follows_space and problem.oracle.ranks_hits_first(problem.target)
+    is_fine = problem.is_first and problem.max_changes > 1 and not problem.oracle.follows_space
+    return is_fine and problem.oracle.ranks_hits_first(problem.target)
 
 
 def scan_pairs(progress: Progress) -> None:

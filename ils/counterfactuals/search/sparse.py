@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ils.counterfactuals.search import beam, exhaustive, prototypes, scan, sparsify
+from ils.counterfactuals.search import beam, exhaustive, margin, prototypes, scan, sparsify
 from ils.counterfactuals.search.progress import Progress, Stage, run
 from ils.counterfactuals.target import RangeTarget
 
@@ -35,4 +35,5 @@ STAGES: tuple[Stage, ...] = (
     scan.scan_pairs,
     sparsify.polish,
     exhaustive.branch_and_bound,
+    margin.add_margin,
 )
