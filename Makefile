@@ -9,7 +9,7 @@ CREATED := .venv/.$(INTERPRETER)
 INSTALLED := .venv/.installed
 HARNESS := baselines conf datasets metrics scripts
 
-.PHONY: install demo reproduce figures causes explore bench test lint check-install
+.PHONY: install demo reproduce figures causes explore bench docs test lint check-install
 
 install: $(INSTALLED)
 
@@ -40,6 +40,9 @@ explore: install
 
 bench: install
 	OMP_NUM_THREADS=$(THREADS) NUMBA_NUM_THREADS=$(THREADS) $(BIN)/python -m ilsbench.scripts.bench $(ARGS)
+
+docs: install
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)

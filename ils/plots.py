@@ -18,8 +18,19 @@ from ils._tabular.description import show
 from ils._tabular.encoding import unknown_name
 from ils._utils.arrays import differs, rank_within
 from ils.classifier import ILSClassifier
-from ils.counterfactuals._plots import importance, responsiveness, summary  # noqa: F401
+from ils.counterfactuals._plots import importance, responsiveness, summary
 from ils.counterfactuals.answers import Answers
+
+__all__ = [
+    "changes",
+    "curves",
+    "feature_vectors",
+    "images",
+    "importance",
+    "path",
+    "responsiveness",
+    "summary",
+]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999"]

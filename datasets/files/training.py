@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from ils._tabular.columns import kind_of
 from ils._tabular.limits import MAX_LEVELS
+from ils._tabular.text import holds_measurements
 from ilsbench.datasets.files import numbers
 from ilsbench.datasets.files.cells import Cells, is_opaque, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
@@ -110,6 +111,9 @@ def read_training_table(
             else:
                 _check(name, values, cells)
                 features[name] = _as_series(values)
+                if isinstance(values, Texts) and holds_measurements(features[name]):
+                    # As plain text, the library would take these levels for numbers.
+                    features[name] = features[name].astype("category")
         left_out = {name: left_out[name] for name in cells.columns if name in left_out}
         if not features:
             reasons = listed([f"{name}: {reason}" for name, reason in left_out.items()])

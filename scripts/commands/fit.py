@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 lazy import numpy as np
+lazy import pandas as pd
 
 from ilsbench.scripts.commands.options import add_file_options, check_output, file_options, positive_integer
 from ilsbench.scripts.commands.terminal import show
-lazy from ils._tabular.columns import Column
 lazy from ils.classifier import ILSClassifier
 lazy from ils.storage import CONTENTS
 lazy from ilsbench.datasets.files import TrainingTable, read_training_table
@@ -24,7 +24,6 @@ examples:
   ils fit loans.csv --target approved --ordinal grade=low,medium,high --date-order dmy
 """
 DEFAULT_OUT = Path("model.ils")
-_LEVELS_SHOWN = 4
 _POOR_RECALL = 0.5
 
 
@@ -65,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _columns(model: ILSClassifier, table: TrainingTable) -> list[str]:
-    lines = [(str(column.name), str(column.kind), _extent(column)) for column in model.encoder_.columns_]
+    lines = [(str(name), line["kind"], _details(line)) for name, line in model.describe().iterrows()]
     lines += [(name, "left out", reason) for name, reason in table.left_out.items()]
     width = min(max(len(name) for name, *_ in lines), 40)
     return [
@@ -75,16 +74,10 @@ def _columns(model: ILSClassifier, table: TrainingTable) -> list[str]:
     ]
 
 
-def _extent(column: Column) -> str:
-    if column.has_levels:
-        text = (" < " if column.kind == "ordinal" else ", ").join(map(str, column.levels[:_LEVELS_SHOWN]))
-        if len(column.levels) > _LEVELS_SHOWN:
-            text += f", ... ({len(column.levels):,} levels)"
-    else:
-        ends = column.values(np.array([column.low, column.high]))
-        spelt = (f"{end:.10g}" if column.kind == "number" else str(end) for end in ends)
-        text = " to ".join(end.removesuffix(" 00:00:00") for end in spelt)
-    return f"{text}; some missing" if column.has_missing else text
+def _details(line: pd.Series) -> str:
+    special = line["special"] and f"special codes, which no answer moves to: {line['special']}"
+    missing = {"may be left": "some missing", "a level": "missing is a level"}.get(line["missing"])
+    return "; ".join(filter(None, [line["values"], special, missing]))
 
 
 def _scores(model: ILSClassifier, table: TrainingTable) -> list[str]:

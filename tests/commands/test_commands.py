@@ -344,7 +344,7 @@ def test_help_has_examples(command):
 def test_help_imports_nothing_heavy():
     code = "import sys; from ilsbench.scripts.cli import build_parser; build_parser(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"numpy", "pandas", "torch", "sklearn", "duckdb", "hydra"} & set(loaded.split())
+    assert not {"numpy", "pandas", "torch", "sklearn", "pyarrow", "hydra"} & set(loaded.split())
 
 
 @pytest.mark.parametrize("command", ["predict", "explain"])

@@ -107,7 +107,7 @@ def test_it_keeps_as_many_triplets_as_pca(seed):
 
 
 def test_clusters_that_span_more_than_k_trade_triplets_for_a_lower_loss():
-    """The limit that docs/api.md states. It comes from the loss, so a better solver would not lift it."""
+    """The limit that docs/space.md states. It comes from the loss, so a better solver would not lift it."""
     random = np.random.default_rng(0)
     X = random.normal(size=(600, 60)) + 5 * random.normal(size=(4, 60))[random.integers(4, size=600)]
     assert ILS(2).fit(X).score(X) > score_of_pca(X, 2)
