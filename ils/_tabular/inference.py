@@ -34,7 +34,18 @@ def infer_levels(values: pd.Series, kind: Kind) -> Column:
         median = (len(levels) - 1) / 2
     missing, *counts = np.bincount(positions + 1).tolist()
     facts = 0.0, max(len(levels) - 1.0, 0.0), 1.0, median, missing > 0, tuple(levels)
-    return Column(values.name, kind, *facts, is_mostly_missing=possible.is_commonest(missing, counts))
+    special = _special_levels(values, levels)
+    return Column(
+        values.name, kind, *facts, special=special, is_mostly_missing=possible.is_commonest(missing, counts)
+    )
+
+
+def _special_levels(values: pd.Series, levels: list[Any]) -> tuple[float, ...]:
+    """A model may treat a count as a category. Its -9 for "no record" is no more of an answer for that."""
+    if not all(type(level) in (int, float) for level in levels):
+        return ()
+    codes = possible.special_codes(*np.unique(values.dropna().to_numpy(dtype=float), return_counts=True))
+    return tuple(float(at) for at, level in enumerate(levels) if level in codes)
 
 
 def infer_group(frame: pd.DataFrame, name: Hashable, members: Sequence[Hashable]) -> Column:

@@ -1,9 +1,6 @@
 """The rules, compiled for the rows to explain: which changes are allowed, and what they cost."""
 
-from collections.abc import Sequence
-
 import numpy as np
-import pandas as pd
 
 from ils._utils.arrays import differs
 from ils.counterfactuals.candidates import Moves
@@ -16,12 +13,9 @@ _SLACK = 1e-12  # so that a move of exactly 20% is not lost to rounding
 class ActionSet:
     """The methods take arrays that broadcast: a cell's column, the row's `own` code, and a new code."""
 
-    def __init__(
-        self, rules: Rules, frames: Sequence[pd.DataFrame], sample: np.ndarray, possible: bool
-    ) -> None:
-        """`sample` holds the codes of some training rows. `frames` and `possible` are those of `Domains`."""
-        self.rules, self._sample, columns = rules, sample, rules.columns
-        self.domains = domains = Domains(rules, frames, possible)
+    def __init__(self, rules: Rules, domains: Domains, sample: np.ndarray) -> None:
+        """`sample` holds the codes of some training rows."""
+        self.rules, self.domains, self._sample, columns = rules, domains, sample, rules.columns
         self.lattice, self.every = domains.lattice, np.arange(len(columns))
         self.has_levels = np.array([column.has_levels for column in columns])
         self.is_ordered = np.array([column.kind != "category" for column in columns])

@@ -123,3 +123,24 @@ class Domains:
         first = np.where(listed, 0, np.maximum(first, lattice.at_least(columns, least)))
         last = np.where(listed, lattice.sizes[columns] - 1, np.minimum(last, lattice.at_most(columns, most)))
         self.low[columns], self.high[columns] = lattice.value(columns, first), lattice.value(columns, last)
+
+
+class DomainCache:
+    """Remembers the last domains that no rule narrowed, which on a wide table take long to build."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Any, Domains] | None = None
+
+    def get(self, rules: Rules, frames: Sequence[pd.DataFrame], possible: bool) -> Domains:
+        if rules.ranged.any() or rules.step.any() or rules.special:
+            return Domains(rules, frames, possible)
+        # A category's dtype lists the user's values, which are not ours to keep.
+        dtypes = [
+            "category" if isinstance(at, pd.CategoricalDtype) else at
+            for frame in frames
+            for at in frame.dtypes
+        ]
+        key, last = (possible, [frame.columns.tolist() for frame in frames], dtypes), self._last
+        if last is None or last[0] != key:
+            self._last = last = key, Domains(Rules(rules.columns), frames, possible)
+        return last[1]

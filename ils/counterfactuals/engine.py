@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from numbers import Integral
 from typing import Any, Concatenate
@@ -21,6 +21,7 @@ from ils._utils.progress import watched
 from ils.counterfactuals.answers import Answers
 from ils.counterfactuals.candidates import Candidates
 from ils.counterfactuals.confirmation import confirm
+from ils.counterfactuals.domains import DomainCache
 from ils.counterfactuals.oracles import EnsembleOracle, Subject, choose_oracle
 from ils.counterfactuals.problem import Objective, Problem
 from ils.counterfactuals.prototypes import Prototypes
@@ -53,6 +54,7 @@ class Engine:
     sample: np.ndarray
     names: list[Hashable]
     owner: str
+    cache: DomainCache = field(default_factory=DomainCache)
 
     def frame(self, X: Any) -> pd.DataFrame:
         return as_named_frame(X, self.names, self.owner)
@@ -305,7 +307,9 @@ class Engine:
         """The rows as codes, and the rules compiled for them."""
         frame = self.frame(rows)
         read = read_rules(self.encoder.columns_, frame, self.names, rules, **constraints)
-        return Request(frame, self.model, self.encoder, read, self.sample, self.prototypes.codes, possible)
+        return Request(
+            frame, self.model, self.encoder, read, self.sample, self.prototypes.codes, possible, self.cache
+        )
 
     def _others(self, robust: Iterable[Any] | None, frame: pd.DataFrame) -> list[Model]:
         if robust is None:

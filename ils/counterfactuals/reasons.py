@@ -64,4 +64,5 @@ def _reason(problem: Problem, query: int, blocked: np.ndarray, broken: str | Non
 
 def _listed(texts: Iterable[str]) -> str:
     listed = list(texts)
-    return ", ".join(listed[:_NAMED]) + (" and others" if len(listed) > _NAMED else "")
+    listed[_NAMED:] = ["others"] if len(listed) > _NAMED else []
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))

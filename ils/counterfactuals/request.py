@@ -12,6 +12,7 @@ from ils._tabular.encoding import TableEncoder
 from ils._utils.arrays import differs
 from ils.counterfactuals.action_set import ActionSet
 from ils.counterfactuals.candidates import Batch, Candidates
+from ils.counterfactuals.domains import DomainCache
 from ils.counterfactuals.problem import Problem
 from ils.counterfactuals.relations import Relations
 from ils.counterfactuals.rules import Rules
@@ -29,8 +30,9 @@ class Request:
         sample: np.ndarray,
         prototypes: np.ndarray,
         possible: bool,
+        cache: DomainCache,
     ) -> None:
-        self.encoder, self._model = encoder, model
+        self.encoder, self._model, self._cache = encoder, model, cache
         self._sample, self._prototypes, self._possible = sample, prototypes, possible
         fractional = {at for at, values in rules.values.items() if (values % 1 != 0).any()}
         fractional |= set(np.flatnonzero(rules.step % 1).tolist())
@@ -71,6 +73,6 @@ class Request:
 
     def _compile(self, rules: Rules) -> None:
         frames = [self.frame] if self._conformed is self.frame else [self.frame, self._conformed]
-        self.actions = ActionSet(rules, frames, self._prototypes, self._possible)
+        self.actions = ActionSet(rules, self._cache.get(rules, frames, self._possible), self._prototypes)
         self.relations = Relations(self.actions, self.frame, self.codes, self._sample)
         self.start, self.free, self.blocked = self.actions.prepare(self.codes)

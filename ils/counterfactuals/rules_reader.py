@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def read_rules(
     """`names` are the training table's. Those and the columns of `rows` that `columns` lacks never change."""
     reader = _Reader(columns, rows, names)
     if isinstance(rules, str | os.PathLike):
-        reader.read(read_rules_file(rules), f"{os.path.basename(rules)}: ")  # noqa: PTH119
+        reader.read(read_rules_file(rules), f"{Path(rules).name}: ")
     elif rules is not None:
         reader.read(rules, "rules: ")
 

@@ -20,7 +20,7 @@ import ils
 from ilsbench.scripts.bench.timing import Line, compared, timed
 from ilsbench.scripts.paper_setup import DEFAULTS
 
-RULES = {
+RULES: dict[str, Any] = {
     "mutable": ["income", "debt", "term", "years_employed", "savings", "housing", "months_since_default"],
     "columns": {
         "income": {"direction": "up", "max_move": "20%", "step": 500, "cost": 3},

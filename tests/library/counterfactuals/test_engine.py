@@ -117,7 +117,7 @@ def test_a_hopeless_row_gets_a_reason_and_the_others_an_answer():
     answers = explainer.explain(frame[:3], 1, immutable=["age"])
     assert answers.found.tolist() == [False, True, True]
     assert answers.reasons == [
-        "No change of 'debt', 'noise' was found to reach the target. "
+        "No change of 'debt' and 'noise' was found to reach the target. "
         "No other column may change: see immutable.",
         None,
         None,

@@ -35,6 +35,7 @@ def described(values, name="x"):
         (RANDOM.choice([6, 12, 24, 36, 48, 60], ROWS), "number", True, ""),
         (sometimes(0, AMOUNTS, 0.9), "number", False, ""),
         (sometimes(-9, COUNTS), "number", True, "-9"),
+        (pd.Categorical(sometimes(-9, COUNTS % 8)), "category", True, "-9"),
         (sometimes(-1, COUNTS), "number", True, ""),
         (sometimes(-999, AMOUNTS), "number", False, "-999"),
         (sometimes(99999, AMOUNTS), "number", False, "99999"),
