@@ -49,7 +49,16 @@ def cells(values: pd.Series) -> list[Any]:
     """A column as Python's own values. A float32 gains no digits that the user never saw."""
     if plain_dtype(values.dtype) == np.float32:
         return values.to_numpy(np.float32, na_value=np.nan).astype(str).astype(float).tolist()
+    if values.dtype.kind in "biuU" or isinstance(values.dtype, pd.StringDtype):
+        return values.to_numpy(object, na_value=None).tolist()
     return values.tolist()
+
+
+def scalar(value: np.generic) -> Any:
+    """A NumPy scalar as Python's own."""
+    if isinstance(value, np.floating):
+        return float(str(value))
+    return pd.Series([value]).item() if value.dtype.kind in "mM" else value.item()
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -135,16 +144,18 @@ class _Sheet:
 
     def _cell(self, line: int, at: int, value: Any, mark: int) -> None:
         sheet, style = self._sheet, self._plain[mark]
-        if isinstance(value, str):
+        if isinstance(value, float) and math.isfinite(value):
+            sheet.write_number(line, at, _Exact(value), style)
+        elif isinstance(value, str) and value:
             self._text(line, at, value, style)
         elif isinstance(value, bool):
             sheet.write_boolean(line, at, value, style)
-        elif _is_number(value):
-            sheet.write_number(line, at, _Exact(value), style)
-        elif pd.isna(value) is True:
+        elif _is_short_number(value):
+            sheet.write_number(line, at, float(value), style)
+        elif value is None or isinstance(value, str) or pd.isna(value) is True:
             sheet.write_blank(line, at, None, style)
         elif isinstance(value, np.generic):
-            self._cell(line, at, cells(pd.Series([value]))[0], mark)
+            self._cell(line, at, scalar(value), mark)
         elif isinstance(value, timedelta) and value >= timedelta(0):
             sheet.write_datetime(line, at, value, self._duration[mark])
         elif isinstance(value, date) and (moment := pd.Timestamp(value)).tz is None and moment >= _FIRST_DAY:
@@ -161,10 +172,8 @@ class _Sheet:
             )
 
 
-def _is_number(value: Any) -> bool:
-    """Whether a sheet holds it as a number."""
-    if isinstance(value, float):
-        return math.isfinite(value)
+def _is_short_number(value: Any) -> bool:
+    """Whether it is an exact number of which a sheet keeps every digit."""
     if isinstance(value, Decimal):
         return value.is_finite() and len(value.normalize().as_tuple().digits) <= _DIGITS
     return isinstance(value, int) and abs(value) < 10**_DIGITS

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ils._tabular.columns import EXACT
 from ils._tabular.description import show
-from ils._tabular.spreadsheet import CHANGED, FOLLOWS, cells, free_name, write_workbook
+from ils._tabular.spreadsheet import CHANGED, FOLLOWS, cells, free_name, scalar, write_workbook
 from ils.counterfactuals.solution import Solution, edits, labelled_rows, lines
 
 _ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False)
@@ -21,18 +22,36 @@ _ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False)
 def plain(value: Any) -> Any:
     """A cell as JSON can hold it: 36 for 36.0, a date without its midnight, None for any missing value."""
     if isinstance(value, np.generic):
-        [value] = cells(pd.Series([value]))
+        value = scalar(value)
     if isinstance(value, str | int):
         return value
     if isinstance(value, float) and math.isfinite(value):
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+        return int(value) if value.is_integer() and abs(value) < EXACT else value
     if pd.isna(value) is True:
         return None
     return str(value).removesuffix(" 00:00:00") if isinstance(value, date | timedelta) else str(value)
 
 
+def plain_cells(values: pd.Series) -> list[Any]:
+    """`plain` of each cell, with no call for each where the column's type tells the result."""
+    kind = values.dtype.kind
+    if kind in "biuU" or isinstance(values.dtype, pd.StringDtype):
+        return cells(values)
+    if values.dtype == np.float64:
+        numbers = values.to_numpy()
+        is_whole = (numbers == np.trunc(numbers)) & (np.abs(numbers) < EXACT)
+        result = np.where(np.isnan(numbers), None, numbers)
+        result[is_whole] = numbers[is_whole].astype(int)
+        result[np.isinf(numbers)] = numbers[np.isinf(numbers)].astype(str)
+        return result.tolist()
+    if kind in "mM":
+        positions, distinct = pd.factorize(values)
+        return np.array([*map(plain, distinct), None], dtype=object)[positions].tolist()
+    return [cell if cell is None or type(cell) is str else plain(cell) for cell in cells(values)]
+
+
 def plain_columns(frame: pd.DataFrame) -> dict[str, list[Any]]:
-    return {str(name): list(map(plain, cells(values))) for name, values in frame.items()}
+    return {str(name): plain_cells(values) for name, values in frame.items()}
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -67,12 +86,12 @@ def json_text(solution: Solution, identifiers: pd.DataFrame | None = None) -> st
                 "values": edited,
             }
         )
-    facts = records(identifiers), cells(pd.Series(solution.predicted)), solution.found.tolist()
+    facts = records(identifiers), plain_cells(pd.Series(solution.predicted)), solution.found.tolist()
     return json_list(
         {
             "row": row + 1,
             "identifiers": own,
-            "prediction": plain(prediction),
+            "prediction": prediction,
             "found": found,
             "reason": solution.reasons[row],
             "answers": answers[row],
@@ -87,17 +106,19 @@ def table(solution: Solution, identifiers: pd.DataFrame | None = None) -> pd.Dat
     outcomes, changes, sources = solution.outcomes, edits(solution.changes), _sources(solution)
     order, row = _order(solution)
 
-    def of_answers(values: Any) -> pd.Series:
-        return pd.Series(values, dtype=object).reindex(order).reset_index(drop=True)
+    def of_answers(values: Any, dtype: Any = object) -> pd.Series:
+        return pd.Series(values, dtype=dtype).reindex(order).reset_index(drop=True)
 
     ours = {
         "found": solution.found[row],
-        "answer": of_answers(outcomes["answer"] + 1),
+        "answer": of_answers(outcomes["answer"] + 1, "Int64"),
         "prediction": solution.predicted[row],
         "becomes": of_answers(cells(outcomes["prediction"])),
         "changes": of_answers([_listed(solution, changes[key]) for key in lines(outcomes, "row", "answer")]),
         "reason": np.array(solution.reasons, dtype=object)[row],
-        **{name: of_answers(outcomes[name]) for name in ("probability", "cost", "proven")},
+        "probability": of_answers(outcomes["probability"], float),
+        "cost": of_answers(outcomes["cost"], float),
+        "proven": of_answers(outcomes["proven"], "boolean"),
     }
     values = pd.concat([solution.counterfactuals[sources], solution.rows.loc[~solution.found, sources]])
     taken = [*identifiers.columns, *sources]

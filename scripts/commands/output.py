@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ils._tabular.spreadsheet import cells, write_workbook
+from ils._tabular.spreadsheet import write_workbook
 from ils._utils.atomic import replacing
-from ils.counterfactuals.exports import json_list, plain, plain_columns
+from ils.counterfactuals.exports import json_list, plain_cells, plain_columns
 from ilsbench.scripts.commands.applying import is_workbook
 from ilsbench.scripts.commands.progress import working
 from ilsbench.scripts.commands.terminal import printable
@@ -25,7 +25,7 @@ def writing(out: Path | None) -> AbstractContextManager[None]:
 def write_sentences(sentences: Iterable[str], others: pd.DataFrame, target: Any, out: Path | None) -> None:
     """Each goes after its row's number, and its value in the first column that the model does not use."""
     name = next((name for name in others if name != str(target)), None)
-    values = [None] * len(others) if name is None else map(plain, cells(others[name]))
+    values = [None] * len(others) if name is None else plain_cells(others[name])
     lines = (
         f"Row {number}: {sentence}"
         if value is None

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import Any
 
-from ils._utils.progress import ProgressBar
-
-DELAY_SECONDS = 2.0
+from ils._utils.progress import DELAY_SECONDS, ProgressBar
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import ils
 from ils._tabular import spreadsheet
+from ils.counterfactuals import exports
 
 RULES = {
     "mutable": ["income", "debt"],
@@ -287,3 +288,23 @@ def test_the_plots_show_names_as_text(ax):
         drawn = plot(*arguments, ax=plt.figure().add_subplot())
         drawn.figure.canvas.draw()
         assert name in [label.get_text() for label in drawn.get_yticklabels()]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.Series([1.0, -0.0, 0.1, np.nan, np.inf, -np.inf, 2.0**53, 1e300]),
+        *(pd.Series([2**60 + 1, None], dtype=dtype) for dtype in ("Int64", "int64[pyarrow]", "category")),
+        *(pd.Series([True, None], dtype=dtype) for dtype in ("boolean", "bool[pyarrow]", object)),
+        *(pd.Series(["a", None], dtype=dtype) for dtype in ("str", "large_string[pyarrow]", "category")),
+        *(pd.Series([1, 0], dtype=dtype) for dtype in ("uint8", "bool", "Float64", "Sparse[int]")),
+        pd.Series(pd.to_datetime(["2020-01-01 00:00", "2020-01-01 12:30", None])),
+        pd.Series([date(2020, 1, 1), None], dtype="date32[pyarrow]"),
+        pd.Series(pd.to_timedelta(["3 days", None])),
+    ],
+    ids=lambda values: str(values.dtype),
+)
+def test_a_whole_column_is_written_as_each_of_its_cells_would_be(values):
+    assert json.dumps(exports.plain_cells(values)) == json.dumps(
+        [exports.plain(cell) for cell in values.array]
+    )
