@@ -151,7 +151,7 @@ def responsiveness(scores: pd.DataFrame | pd.Series, ax: Axes | None = None, top
     shown = scores.iloc[:, _largest(scores.mean().reset_index(drop=True), top).index]
     image = ax.imshow(shown, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, format=PercentFormatter(1)).set_label(_RESPONSIVE, fontsize="small")
-    slanted = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(range(shown.shape[1]), map(_label, shown.columns), **slanted, **_LITERAL)
     labelled = range(0, len(shown), -(-len(shown) // _LABELLED_ROWS))
     ax.set_yticks(labelled, map(_label, shown.index[labelled]), **_LITERAL)

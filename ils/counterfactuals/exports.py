@@ -40,7 +40,8 @@ def plain_cells(values: pd.Series) -> list[Any]:
     if values.dtype == np.float64:
         numbers = values.to_numpy()
         is_whole = (numbers == np.trunc(numbers)) & (np.abs(numbers) < EXACT)
-        result = np.where(np.isnan(numbers), None, numbers)
+        result = numbers.astype(object)
+        result[np.isnan(numbers)] = None
         result[is_whole] = numbers[is_whole].astype(int)
         result[np.isinf(numbers)] = numbers[np.isinf(numbers)].astype(str)
         return result.tolist()

@@ -49,7 +49,8 @@ def text(solution: Solution, limit: int) -> str:
 
 def html(solution: Solution, limit: int) -> str:
     """A line for each change. What belongs to a row or to an answer stands once, on its first line."""
-    changes, answers = edits(_first(solution.changes, limit)), defaultdict(list)
+    changes = edits(_first(solution.changes, limit))
+    answers: dict[int, list[list[Any]]] = defaultdict(list)
     fields = "row", "answer", "prediction", "probability", "cost"
     for row, answer, becomes, probability, cost in lines(_first(solution.outcomes, limit), *fields):
         facts = [answer, _outcome(solution, becomes), _probability(probability), f"{cost:.3g}"]

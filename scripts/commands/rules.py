@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from typing import Any
 
 lazy import pandas as pd
 
@@ -24,16 +25,9 @@ def formulas(path: Path | None) -> list[str]:
     if path.exists() and not path.is_file():
         raise ValueError(f"--rules needs a file, but {path} is a folder, a pipe or a device.")
     rules = read_rules_file(path)
-    found = []
-    for section in map(rules.get, ("derived", "require")) if isinstance(rules, dict) else ():
-        found += (
-            section.values()
-            if isinstance(section, dict)
-            else section
-            if isinstance(section, list)
-            else [section]
-        )
-    return [text for text in found if isinstance(text, str)]
+    if not isinstance(rules, dict):
+        return []
+    return [text for section in ("derived", "require") for text in _texts(rules.get(section))]
 
 
 def with_other_columns(
@@ -60,3 +54,9 @@ def with_other_columns(
 def _is_named(name: str, formulas: list[str]) -> bool:
     pattern = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
     return any(map(pattern.search, formulas))
+
+
+def _texts(section: Any) -> list[str]:
+    """Whatever else a section holds is a mistake, which `explain` names."""
+    entries = list(section.values()) if isinstance(section, dict) else section
+    return [text for text in (entries if isinstance(entries, list) else [entries]) if isinstance(text, str)]

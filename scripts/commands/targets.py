@@ -24,7 +24,8 @@ class Input(argparse.Action):
     """MODEL or FILE. argparse must not miss it, since it may have given it to `--target`."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"required": False})
+        super().__init__(**settings)
+        self.required = False
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         namespace.words = [*namespace.words, _Word(str(values), False, True)]

@@ -336,7 +336,9 @@ def test_progress_goes_to_standard_error(fitted, monkeypatch):
     assert len(json.loads(result.out)) == 12
 
 
-@pytest.mark.parametrize("command", [[], ["fit"], ["predict"], ["explain"], ["explore"], ["report"], ["compare"]])
+@pytest.mark.parametrize(
+    "command", [[], ["fit"], ["predict"], ["explain"], ["explore"], ["report"], ["compare"]]
+)
 def test_help_has_examples(command):
     assert f"examples:\n  ils {''.join(command)}" in succeeds(*command, "--help")
 
