@@ -65,7 +65,7 @@ class Callbacks:
         cells = state.cells(position, self._read(row, edits)[None])
         if aim == state.class_names[state.classify(cells)[1][0]]:
             return {"answers": [], "reason": f"The prediction is “{aim}” already."}
-        with state.model_lock:
+        with state.asking():
             found = state.recourse.explain(
                 position,
                 cells,
@@ -94,13 +94,16 @@ class Callbacks:
             if control.column.kind == "number" and control.unit != Unit():
                 rows[control.column.name] = [control.export(codes[at]) for codes in versions.values()]
 
-        names = [values for values in state.identifiers.columns if values.name not in rows]
-        heads = {"version": list(versions), "row": row}
-        heads |= {values.name or "identifier": values.iloc[position] for values in names}
+        heads = [pd.Series(list(versions), name="version"), pd.Series([row] * len(rows), name="row")]
+        heads += [
+            pd.Series([values.iloc[position]] * len(rows), name=values.name or "identifier")
+            for values in state.identifiers.columns
+            if values.name not in rows
+        ]
         outputs = pd.DataFrame(probabilities, columns=[f"probability of {name}" for name in state.classes])
         outputs.insert(0, "prediction", [state.classes[at] for at in predicted])
         # The mark tells Excel that the file is UTF-8.
-        content = "\ufeff" + csv_text(pd.concat([pd.DataFrame(heads), rows, outputs], axis=1))
+        content = "\ufeff" + csv_text(pd.concat([*heads, rows, outputs], axis=1))
         return {"content": content, "filename": f"row-{row}.csv", "type": "text/csv"}
 
     def find(self, text: str) -> Message:
@@ -152,8 +155,8 @@ class Callbacks:
     def _answer(self, position: int, before: np.ndarray, after: np.ndarray) -> Message:
         """One counterfactual, with the path that makes its changes one at a time."""
         state, controls = self._state, self._state.controls
-        changed = np.flatnonzero(differs(before, after))
-        is_made = np.arange(len(before)) <= np.append(-1, changed)[:, None]
+        changed = np.flatnonzero(differs(before, after)).tolist()
+        is_made = np.arange(len(before)) <= np.array([-1, *changed])[:, None]
         codes = np.where(is_made, after, before)
         probabilities, predicted = state.classify(state.cells(position, codes))
         outcome = int(predicted[-1])

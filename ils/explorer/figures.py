@@ -1,6 +1,7 @@
 """The Plotly figures. Plotly reads its labels as HTML, so users' text passes through `plain`."""
 
 import html
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,12 @@ def scatter(state: State, space: str) -> dict[str, Any]:
 
     It is built of plain lists, which Plotly's classes would check item by item.
     """
-    points, texts = state.points(space).round(5), np.array(_hover_texts(state), dtype=object)
+    points = state.points(space).round(5)
     is_small = len(points) <= _FEW_POINTS
+    headings = _hover_texts(_headings(state))
+    cells = _hover_texts(_cells(state)) if is_small else np.full(len(points), "")
     is_wrong = mispredicted(state)
+    template = "<b>Row %{customdata}</b>%{text}" + "%{hovertext}" * is_small + "<extra></extra>"
     traces = []
     for at in pd.Series(state.predicted).value_counts().index:
         colour, symbol = class_style(at)
@@ -65,8 +69,9 @@ def scatter(state: State, space: str) -> dict[str, Any]:
                     "x": points[rows, 0].tolist(),
                     "y": points[rows, 1].tolist(),
                     "customdata": (state.drawn[rows] + 1).tolist(),
-                    "text": texts[rows].tolist(),
-                    "hovertemplate": "<b>Row %{customdata}</b><br>%{text}<extra></extra>",
+                    "text": headings[rows].tolist(),
+                    "hovertext": cells[rows].tolist(),
+                    "hovertemplate": template,
                     "marker": {
                         "color": colour,
                         "symbol": shape,
@@ -153,22 +158,25 @@ def _add_bars(figure: go.Figure, control: Control, groups: dict[str, np.ndarray]
     return figure.update_xaxes(tickformat=".0%")
 
 
-def _hover_texts(state: State) -> list[str]:
+def _hover_texts(lines: Iterable[list[str]]) -> np.ndarray:
+    """Each drawn row's text, from lines that hold a piece for every row."""
+    texts = ["".join(f"<br>{plain(line)}" for line in own if line) for own in zip(*lines, strict=True)]
+    return np.array(texts, dtype=object)
+
+
+def _headings(state: State) -> Iterator[list[str]]:
     shares = state.probabilities[np.arange(len(state.drawn)), state.predicted].tolist()
     names = abbreviate(state.class_names, _HOVER_WIDTH)
-    lines = [
-        [f"Predicted: {names[at]} ({share:.0%})" for at, share in zip(state.predicted, shares, strict=True)]
-    ]
+    yield [f"Predicted: {names[at]} ({share:.0%})" for at, share in zip(state.predicted, shares, strict=True)]
     if state.labels is not None:
         short = dict(zip(state.class_names, names, strict=True))
-        lines.append(
-            [label and f"True label: {short.get(label, label)}" for label in state.labels[state.drawn]]
-        )
-    lines.append([text[: 2 * _HOVER_WIDTH] for text in state.identifiers.labels(state.drawn)])
-    if len(state.drawn) <= _FEW_POINTS:
-        headings = abbreviate([control.name for control in state.controls], _HOVER_WIDTH)[:_HOVER_COLUMNS]
-        for heading, control, codes in zip(headings, state.controls, state.codes.T, strict=False):
-            distinct, positions = np.unique(codes, return_inverse=True)
-            cells = abbreviate(list(map(control.spell, distinct)), _HOVER_WIDTH)
-            lines.append([f"{heading}: {cells[at]}" for at in positions.tolist()])
-    return ["<br>".join(plain(line) for line in own if line) for own in zip(*lines, strict=True)]
+        yield [label and f"True label: {short.get(label, label)}" for label in state.labels[state.drawn]]
+    yield [text[: 2 * _HOVER_WIDTH] for text in state.identifiers.labels(state.drawn)]
+
+
+def _cells(state: State) -> Iterator[list[str]]:
+    names = abbreviate([control.name for control in state.controls], _HOVER_WIDTH)[:_HOVER_COLUMNS]
+    for name, control, codes in zip(names, state.controls, state.codes.T, strict=False):
+        distinct, positions = np.unique(codes, return_inverse=True)
+        cells = abbreviate(list(map(control.spell, distinct)), _HOVER_WIDTH)
+        yield [f"{name}: {cells[at]}" for at in positions.tolist()]

@@ -7,6 +7,7 @@ import sys
 import webbrowser
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from importlib import import_module
 from ipaddress import ip_address
 from threading import Thread
 from typing import Any
@@ -19,6 +20,7 @@ lazy from ils._tabular.encoding import Groups
 lazy from ils.counterfactuals.engine import RuleBook
 lazy from ils.explorer.app import build_app, make_quiet_server
 lazy from ils.explorer.controls import Unit
+lazy from ils.explorer.shapley import EXACT_PLAYERS
 lazy from ils.explorer.state import State
 
 DEFAULT_PORT = 8050
@@ -98,7 +100,7 @@ def explore(
         schema = {"categorical": categorical, "one_hot_groups": one_hot_groups}
         state = State(model, frame, y, rules=rules, units=units, cache=cache, **schema)
         description = description or f"{len(state.frame):,} rows, {len(state.classes)} classes"
-        page = Page(build_app(state, title, description).server, listener)
+        page = Page(build_app(state, title, description).server, listener, len(state.columns) > EXACT_PLAYERS)
 
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel") if open_browser is None else open_browser:
@@ -111,7 +113,8 @@ def explore(
 class Page:
     """A running explorer. A notebook shows it in the cell, and a `with` block closes it."""
 
-    def __init__(self, application: Flask, listener: socket.socket) -> None:
+    def __init__(self, application: Flask, listener: socket.socket, needs_shap: bool) -> None:
+        self._needs_shap = needs_shap
         host, port = listener.getsockname()[:2]
         address = ip_address(host)
         name = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
@@ -127,6 +130,8 @@ class Page:
         """Print the address, and serve until Ctrl-C or `close`."""
         with self, suppress(KeyboardInterrupt):
             print(f"The explorer is at {self.url} (Ctrl-C stops it)", flush=True)
+            if self._needs_shap:
+                import_module("shap")  # for the first row, while the browser loads the page
             while self._thread.is_alive():
                 self._thread.join(0.5)
 

@@ -28,7 +28,7 @@ class Recourse:
         if hasattr(model, "engine_"):
             # An ILS classifier explains itself, with training rows that this table may lack.
             self._engine = model.engine_
-            self.black_box = adapt(model, table, given=given, task="classification")
+            self.black_box: Any = adapt(model, table, given=given, task="classification")
         else:
             engine = Explainer(model, task="classification", **schema).fit(given).engine_
             self._engine = replace(engine, guide=_IsolatedGuide(**vars(engine.guide)))

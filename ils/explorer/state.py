@@ -1,6 +1,8 @@
 """A table, its black box and the two spaces. Nothing here depends on who is looking."""
 
-from collections.abc import Hashable, Mapping
+import warnings
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Real
@@ -47,8 +49,7 @@ class State:
         """`schema` holds the arguments by which `Explainer` reads the columns."""
         table = as_frame(frame)
         _check_size(table)
-        # Requests arrive on many threads, and a user's model need not be safe for that.
-        self.model_lock = RLock()
+        self._lock = RLock()
         self.recourse = Recourse(model, table, frame, rules, schema)
         self._black_box = self.recourse.black_box
         self.classes = list(self._black_box.classes)
@@ -75,6 +76,12 @@ class State:
         self.expected = {name: self.locate(name, self._reference_row)[0] for name in self.spaces}
         self.ticks = list(map(Control.ticks, self.controls, self.codes[fitted].T, strict=True))
 
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """Requests arrive on many threads, which a model need not bear. Its warnings may quote a cell."""
+        with self._lock, warnings.catch_warnings(action="ignore"):
+            yield
+
     def class_at(self, name: str) -> int:
         if name not in self.class_names:
             raise unknown_name("The link", name, self.class_names, "class")
@@ -82,7 +89,7 @@ class State:
 
     def classify(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The rows' probabilities, and the positions of their predicted classes."""
-        with self.model_lock:
+        with self.asking():
             return self._black_box.predict_proba(rows), self._black_box.predict(rows)
 
     def cells(self, position: int, codes: np.ndarray, blanked: np.ndarray | None = None) -> pd.DataFrame:
@@ -159,7 +166,7 @@ class State:
         return Editor(self._beside_reference(self.frame.iloc[[position]]), self.encoder)
 
     def _probabilities(self, rows: pd.DataFrame) -> np.ndarray:
-        with self.model_lock:
+        with self.asking():
             return self._black_box.predict_proba(rows)
 
     def _beside_reference(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -210,7 +217,7 @@ def _true_labels(labels: Any, classes: list[Any], rows: int) -> np.ndarray:
 
 
 def _names_rows(values: pd.Series) -> bool:
-    return values.dtype.kind in "iuOU" and values.nunique() > len(values) / 2
+    return values.dtype.kind in "iuOU" and values.astype(str).nunique() > len(values) / 2
 
 
 def _with_new_levels(column: Column, frame: pd.DataFrame) -> Column:

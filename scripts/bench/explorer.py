@@ -16,6 +16,8 @@ from typing import Any
 from ilsbench.datasets.openml_cache import data_folders, fetch
 from ilsbench.datasets.titanic import OPENML_ID
 
+lazy from playwright.sync_api import sync_playwright
+
 _ADULT = 1590
 _MOVES = 40
 
@@ -37,8 +39,6 @@ _MOVE = """async (share) => {
 
 def measure(quick: bool) -> dict[str, float]:
     """Seconds from the command to the first arrows, and median milliseconds from a slider to its redraw."""
-    from playwright.sync_api import sync_playwright
-
     chromium = shutil.which("chromium")
     if chromium is None:
         raise FileNotFoundError("Timing the explorer needs `chromium` on the PATH.")
@@ -61,6 +61,8 @@ def measure(quick: bool) -> dict[str, float]:
         with _opened(browser, [str(adult), "--target", "class"], environment) as (page, seconds):
             figures["adult_cold_start_seconds"] = seconds
             figures["adult_slider_ms"] = _median_move(page, moves)
+        with _opened(browser, [str(adult), "--target", "class"], environment) as (page, seconds):
+            figures["adult_cached_start_seconds"] = seconds
     return figures
 
 
@@ -93,7 +95,7 @@ def _opened(browser: Any, arguments: list[str], environment: dict[str, str]) -> 
 def _median_move(page: Any, moves: int) -> float:
     # The list keeps its lines while one has the focus, as it does under a user's hand.
     page.focus('input[type=range][aria-label="age"]')
-    return statistics.median(page.evaluate(_MOVE, (move * 0.37) % 1) for move in range(moves))
+    return statistics.median(page.evaluate(_MOVE, (move * 0.37 + 0.1) % 1) for move in range(moves))
 
 
 if __name__ == "__main__":

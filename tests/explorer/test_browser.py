@@ -456,6 +456,10 @@ def test_controls_plot_and_answers_share_a_window_of_800_pixels(browser, server,
         assert page.evaluate("[scrollY, document.documentElement.scrollWidth]") == [0, 800]
         assert parts[0].bounding_box()["width"] > 120
         assert parts[1].bounding_box()["height"] > 0.3 * height
+        hover_loneliest_point(page)
+        assert (
+            page.locator("#map .hovertext").bounding_box()["height"] < 0.5 * parts[1].bounding_box()["height"]
+        )
 
 
 def test_two_tabs_share_nothing(browser, server, loans):

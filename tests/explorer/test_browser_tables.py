@@ -98,8 +98,14 @@ def test_long_names_that_share_a_prefix_can_be_told_apart(skewed, width):
     for months in (12, 24):
         slider(page, f"{PREFIX}last {months} months").focus()
         expect(page.locator("#overlay text.highlighted")).to_contain_text(str(months))
-    page.locator("h1").click()
+
+
+def test_hover_labels_tell_long_names_apart(skewed):
+    _, page = skewed
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.reload()
     page.evaluate("scrollTo(0, 0)")
+    expect(page.locator("#overlay .current")).to_be_attached()
     hover_loneliest_point(page)
     lines = page.locator("#map .hovertext .line").all_text_contents()
     assert ["12" in lines[-3].split(":")[0], "24" in lines[-2].split(":")[0]] == [True, True]
@@ -122,7 +128,7 @@ def test_a_pipeline_that_one_hot_encodes_codes_gets_only_real_ones(browser):
         for code in (90, 10):
             region.select_option(str(code))
             expect(page.locator("#prediction .bar span").last).to_have_attribute(
-                "title", f"class True: {model.predict_proba(frame[:1].assign(region=code))[0, 1]:.1%}"
+                "title", f"True: {model.predict_proba(frame[:1].assign(region=code))[0, 1]:.1%}"
             )
         enter(page, "income", "50")
         page.get_by_label("Lock income").click()

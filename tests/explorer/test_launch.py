@@ -1,6 +1,7 @@
 import json
 import re
 import socket
+import warnings
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
@@ -40,9 +41,10 @@ def test_a_taken_port_is_an_error_only_if_it_was_asked_for(loans, monkeypatch):
             assert f":{port}/" not in page.url
 
 
-def test_a_models_error_reaches_the_page_but_its_words_stay_out_of_the_log(loans, caplog, capfd):
+def test_a_models_error_reaches_the_page_but_its_words_stay_out_of_the_log(loans, caplog, capfd, recwarn):
     def model(rows):
         if (rows["age"] == 217).any():
+            warnings.warn(f"an age of {rows['age'].max()}", stacklevel=1)
             raise KeyError(rows["age"].max())
         return loans.model(rows)
 
@@ -54,6 +56,7 @@ def test_a_models_error_reaches_the_page_but_its_words_stay_out_of_the_log(loans
     assert "217" in reply["error"]
     log = re.sub(r"line \d+|\.py:\d+", "", caplog.text + "".join(capfd.readouterr()))
     assert "KeyError" in log
+    assert not [caught for caught in recwarn if "217" in str(caught.message)]
     assert not re.search(r"\b217\b", log)
 
 

@@ -50,9 +50,9 @@ export function change(changes = {}) {
 
 /** Take back a step that the server refused, so that the history does not keep it. */
 export function retract(changes) {
-  const isRecorded = same(state, read(location.hash));
+  const isRecorded = same(state, read(location.hash)); // a drag is not, until it ends
   Object.assign(state, changes);
-  history.replaceState(null, "", write(state));
+  if (isRecorded) history.replaceState(null, "", write(state));
   isLastStepVoid ||= isRecorded;
 }
 

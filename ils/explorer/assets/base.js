@@ -43,7 +43,10 @@ export const graphOf = (id) => document.querySelector(`#${id} .js-plotly-plot`);
 /** Give a graph a copy of a figure, and wait until Plotly has drawn it. */
 export async function plot(id, { data, layout }) {
   const meta = ++figures;
-  const figure = { data: data.map((trace) => ({ ...trace })), layout: { ...structuredClone(layout), meta } };
+  // A hover label with the row's cells would hide all of a small plot.
+  const fitted = (template) => (byId(id).clientHeight < 350 ? template.replace("%{hovertext}", "") : template);
+  const traces = data.map((trace) => ({ ...trace, hovertemplate: fitted(trace.hovertemplate) }));
+  const figure = { data: traces, layout: { ...structuredClone(layout), meta } };
   dash_clientside.set_props(id, { figure });
   await until(() => graphOf(id)?._fullLayout?.meta >= meta);
 }

@@ -80,7 +80,7 @@ function line(at) {
     title: column.isFrozen ? "The rules keep this column" : "Keep this column in counterfactuals",
   }, padlock);
   lock.disabled = column.isFrozen || Boolean(column.formula);
-  const formula = column.formula ? html("span", { class: "hint" }, ` = ${column.formula}`) : "";
+  const formula = column.formula ? html("span", { class: "hint formula" }, `= ${column.formula}`) : "";
   const [direction, remark] = [svg("path"), html("p", { class: "remark", "aria-live": "polite" })];
   const [enter, leave] = [() => highlight(at), () => highlight(null)];
   const events = { onpointerenter: enter, onpointerleave: leave, onfocusin: enter, onfocusout: leave };
