@@ -4,19 +4,15 @@ import logging
 import socket
 import traceback
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import Future
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from dash import Dash, Input
-from flask import Flask, Response, request, send_file
+from dash import Dash, Input, html
+from flask import Flask, Response, request
 from plotly.io.json import to_json_plotly
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
-
-from ils.explorer import layout
-from ils.explorer.callbacks import Callbacks, Message
-from ils.explorer.state import State
 
 # Nothing loads from another host. Dash needs inline scripts, and Plotly's WebGL compiles its own.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
@@ -31,11 +27,17 @@ _INDEX = """<!DOCTYPE html>
 <script>Error.stackTraceLimit = stackTraceLimit</script>
 {%renderer%}</footer></body>
 </html>"""
-_PLOTLY = str(files("plotly") / "package_data" / "plotly.min.js")
+_PLOTLY = files("plotly") / "package_data" / "plotly.min.js"
 _START = "table => void import('./assets/page.js').then(page => page.start(table))"
 
 
-def build_app(state: State, title: str, description: str) -> Dash:
+class Content(NamedTuple):
+    layout: Any
+    callbacks: Any
+
+
+def build_app(content: Future[Content]) -> Dash:
+    """The scripts are served at once. Requests for the layout and the callbacks wait for `content`."""
     app = Dash(
         __name__,
         assets_folder=str(Path(__file__).with_name("assets")),
@@ -44,16 +46,19 @@ def build_app(state: State, title: str, description: str) -> Dash:
         update_title=None,
         add_log_handler=False,
         enable_mcp=False,
+        suppress_callback_exceptions=True,
     )
-    app.layout = layout.page(state, title, description)
+    # Dash also asks for the layout to check it, before it answers its first request.
+    app.layout = lambda: content.result().layout if request.path == "/_dash-layout" else html.Div()
     app.clientside_callback(_START, Input("table", "data"))
-    # Plain routes, since Dash does not tell a page that the request for one of its own callbacks failed.
-    callbacks = Callbacks(state)
-    for name in Callbacks.NAMES:
-        view = partial(_respond, getattr(callbacks, name))
-        app.server.add_url_rule(f"/callbacks/{name}", name, view, methods=["POST"])
-    app.server.add_url_rule("/plotly.js", "plotly", partial(send_file, _PLOTLY))
+    app.server.add_url_rule("/plotly.js", view_func=_send_plotly)
     app.server.after_request(_restrict)
+
+    # A plain route, since Dash does not tell a page that the request for one of its own callbacks failed.
+    @app.server.post("/callbacks/<any(row, figure, search, download, find, compare):name>")
+    def call(name: str) -> Response:
+        return _respond(getattr(content.result().callbacks, name))
+
     return app
 
 
@@ -67,7 +72,7 @@ class _Quiet(WSGIRequestHandler):
         pass
 
 
-def _respond(callback: Callable[..., Message]) -> Response:
+def _respond(callback: Callable[..., dict[str, Any]]) -> Response:
     """A typed value may be wrong, and a model may refuse a made-up row. The page then shows why."""
     arguments = request.get_json()
     try:
@@ -80,6 +85,13 @@ def _respond(callback: Callable[..., Message]) -> Response:
             place = "".join(traceback.format_tb(error.__traceback__))
             logging.getLogger(__name__).error("The explorer met a %s:\n%s", type(error).__name__, place)
     return Response(to_json_plotly(reply), mimetype="application/json")
+
+
+def _send_plotly() -> Any:
+    # In one piece, since each chunk would wait its turn with the thread that prepares the content.
+    response = Response(_PLOTLY.read_bytes(), mimetype="text/javascript")
+    response.add_etag()
+    return response.make_conditional(request)
 
 
 def _restrict(response: Response) -> Response:

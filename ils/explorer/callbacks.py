@@ -21,8 +21,6 @@ _ANSWERS = 3
 
 
 class Callbacks:
-    NAMES = ("row", "figure", "search", "download", "find", "compare")
-
     def __init__(self, state: State) -> None:
         self._state = state
         self._places = {control.name: at for at, control in enumerate(state.controls)}

@@ -5,20 +5,20 @@ import html
 import socket
 import sys
 import webbrowser
-from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from ipaddress import ip_address
 from threading import Thread
 from typing import Any
 
-# Without the extra these are missing, which `require` says in better words.
-lazy from flask import Flask
-
 from ils._utils.extras import require
 lazy from ils._tabular.encoding import Groups
 lazy from ils.counterfactuals.engine import RuleBook
-lazy from ils.explorer.app import build_app, make_quiet_server
+lazy from ils.explorer import layout
+lazy from ils.explorer.app import Content, build_app, make_quiet_server
+lazy from ils.explorer.callbacks import Callbacks
 lazy from ils.explorer.controls import Unit
 lazy from ils.explorer.shapley import EXACT_PLAYERS
 lazy from ils.explorer.state import State
@@ -96,25 +96,38 @@ def explore(
     """
     require("explorer", "dash", "plotly", "shap")
     # Listening first refuses a bad address before any training.
-    with _listen(host, port) as listener:
+    with opening(host, port) as page:
         schema = {"categorical": categorical, "one_hot_groups": one_hot_groups}
-        state = State(model, frame, y, rules=rules, units=units, cache=cache, **schema)
-        description = description or f"{len(state.frame):,} rows, {len(state.classes)} classes"
-        page = Page(build_app(state, title, description).server, listener, len(state.columns) > EXACT_PLAYERS)
+        page.show(State(model, frame, y, rules=rules, units=units, cache=cache, **schema), title, description)
 
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel") if open_browser is None else open_browser:
-        Thread(target=webbrowser.open, args=[page.url], daemon=True).start()
+        page.open_browser()
     if shell is None and not hasattr(sys, "ps1") if block is None else block:
+        page.announce()
         page.wait()
     return page
+
+
+@contextmanager
+def opening(host: str, port: int | None) -> Iterator[Page]:
+    """A server that has nothing to show yet. It outlives the block, unless that fails."""
+    with _listen(host, port) as listener:
+        page = Page(listener)
+    try:
+        yield page
+    except BaseException:
+        page.close()
+        raise
 
 
 class Page:
     """A running explorer. A notebook shows it in the cell, and a `with` block closes it."""
 
-    def __init__(self, application: Flask, listener: socket.socket, needs_shap: bool) -> None:
-        self._needs_shap = needs_shap
+    def __init__(self, listener: socket.socket) -> None:
+        self._content: Future[Content] = Future()
+        self._needs_shap = False
+        application = build_app(self._content).server
         host, port = listener.getsockname()[:2]
         address = ip_address(host)
         name = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
@@ -126,10 +139,20 @@ class Page:
         self._thread = Thread(target=self._server.serve_forever, args=[0.05], daemon=True)
         self._thread.start()
 
+    def show(self, state: State, title: str, description: str | None) -> None:
+        description = description or f"{len(state.frame):,} rows, {len(state.classes)} classes"
+        self._needs_shap = len(state.columns) > EXACT_PLAYERS
+        self._content.set_result(Content(layout.page(state, title, description), Callbacks(state)))
+
+    def announce(self) -> None:
+        print(f"The explorer is at {self.url} (Ctrl-C stops it)", flush=True)
+
+    def open_browser(self) -> None:
+        Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
+
     def wait(self) -> None:
-        """Print the address, and serve until Ctrl-C or `close`."""
+        """Serve until Ctrl-C or `close`."""
         with self, suppress(KeyboardInterrupt):
-            print(f"The explorer is at {self.url} (Ctrl-C stops it)", flush=True)
             if self._needs_shap:
                 import_module("shap")  # for the first row, while the browser loads the page
             while self._thread.is_alive():

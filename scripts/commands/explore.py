@@ -3,7 +3,7 @@
 import argparse
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 lazy import pandas as pd
 
@@ -11,7 +11,8 @@ from ils._utils.extras import require
 from ilsbench.scripts.commands.options import add_file_options, file_options
 lazy from ils._tabular.columns import Column
 lazy from ils.explorer.boosting import BoostedTrees
-lazy from ils.explorer.launch import explore
+lazy from ils.explorer.launch import Page, opening
+lazy from ils.explorer.state import State
 lazy from ils.storage import load
 lazy from ilsbench.datasets.files import read_rows, read_training_table
 lazy from ilsbench.datasets.titanic import load_titanic
@@ -26,8 +27,16 @@ examples:
 """
 _KIND_FLAGS = ("number", "category", "date", "ordinal", "ignore")
 
-# What to show, as arguments of `ils.explore`.
-Subject = dict[str, Any]
+
+class Subject(NamedTuple):
+    """What was read. `columns` are those of `frame` that a model takes."""
+
+    title: str
+    frame: Any
+    columns: Any
+    labels: Any
+    units: dict[Any, Any]
+    model: Any = None
 
 
 def add_parser(subparsers: Any) -> None:
@@ -53,13 +62,13 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.model:
-        prepare = _saved_model
+        read = _saved_model
         if flags := [f"--{flag}" for flag in _KIND_FLAGS if getattr(args, flag)]:
             raise ValueError(f"A saved model knows its columns, so {flags[0]} does not apply.")
     elif args.target is not None:
-        prepare = _file
+        read = _file
     elif args.source == "titanic":
-        prepare = _titanic
+        read = _titanic
         if file_options(args):
             raise ValueError("The flags for reading a file do not apply to the titanic example.")
     elif args.source.endswith(".ils"):
@@ -68,22 +77,32 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"Name the column of {args.source} to predict with --target COLUMN.")
     require("explorer", "dash", "plotly", "shap", "xgboost")
 
-    with working("Preparing the page"):
-        page = explore(
-            **prepare(args),
-            rules=args.rules,
-            host=args.host,
-            port=args.port,
-            open_browser=not args.no_browser,
-            block=False,
-            cache=not args.no_cache,
-        )
+    with working(f"Reading {args.source}"):
+        subject = read(args)
+    # The browser loads its scripts while the model and the spaces are prepared.
+    with opening(args.host, args.port) as page:
+        page.announce()
+        if not args.no_browser:
+            page.open_browser()
+        with working("Preparing the page"):
+            _show(page, subject, args)
     page.wait()
+
+
+def _show(page: Page, subject: Subject, args: argparse.Namespace) -> None:
+    cache = not args.no_cache
+    if subject.model is None:
+        model = BoostedTrees(subject.frame[subject.columns], subject.labels, cache)
+        description = model.description
+    else:
+        model, description = subject.model, f"The model in {args.model.name}"
+    state = State(model, subject.frame, subject.labels, rules=args.rules, units=subject.units, cache=cache)
+    page.show(state, subject.title, description)
 
 
 def _titanic(args: argparse.Namespace) -> Subject:
     features, target = load_titanic()
-    return _boosted(features, target, args) | {"frame": features, "title": "Titanic"}
+    return Subject("Titanic", features, features.columns, target, {})
 
 
 def _file(args: argparse.Namespace) -> Subject:
@@ -94,13 +113,7 @@ def _file(args: argparse.Namespace) -> Subject:
     # Past a row without a target, the page's numbers differ from the file's.
     numbers = pd.Index(table.row_numbers, name="row below the header")
     frame = pd.concat([table.identifiers, table.features], axis=1).set_axis(numbers)
-    subject = {"frame": frame, "units": table.units, "title": path.name}
-    return _boosted(table.features, table.target, args) | subject
-
-
-def _boosted(features: pd.DataFrame, target: pd.Series, args: argparse.Namespace) -> Subject:
-    model = BoostedTrees(features, target, cache=not args.no_cache)
-    return {"model": model, "y": target, "description": model.description}
+    return Subject(path.name, frame, table.features.columns, table.target, table.units)
 
 
 def _saved_model(args: argparse.Namespace) -> Subject:
@@ -117,5 +130,4 @@ def _saved_model(args: argparse.Namespace) -> Subject:
         rows = read_rows(path, columns, **options)  # new rows have no labels yet
     labels = rows.features.pop(name) if name in rows.features else None
     frame = pd.concat([rows.others, rows.features], axis=1).set_axis(range(1, len(rows.features) + 1))
-    subject = {"model": model, "frame": frame, "y": labels, "units": rows.units}
-    return subject | {"title": path.name, "description": f"The model in {args.model.name}"}
+    return Subject(path.name, frame, rows.features.columns, labels, rows.units, model)

@@ -60,7 +60,7 @@ def run_command(*arguments):
             assert address, process.stderr.read()
             yield (server := SimpleNamespace(url=address[0]))
             process.send_signal(signal.SIGINT)
-            server.output = "".join(process.communicate(timeout=60))
+            server.output = "".join(process.communicate(timeout=120))
             assert process.returncode == 0, server.output
         finally:
             process.kill()

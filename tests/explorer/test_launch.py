@@ -74,3 +74,12 @@ def test_a_models_error_reaches_the_page_but_its_words_stay_out_of_the_log(loans
 def test_the_command_names_what_is_wrong(arguments, message, capsys):
     assert main(["explore", *arguments]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_scripts_are_served_before_there_is_content_and_a_failure_closes_the_server():
+    with pytest.raises(ValueError, match="no content"), launch.opening("127.0.0.1", 0) as page:
+        for path in ("", "plotly.js", "_dash-dependencies"):
+            assert urlopen(page.url + path, timeout=60).status == 200
+        raise ValueError("no content")
+    with pytest.raises(URLError):
+        urlopen(page.url)
