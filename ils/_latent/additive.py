@@ -17,6 +17,7 @@ from ils._latent.stacking import Blend, Folds, Trial, best
 FEWEST_ROWS = 50
 _FIXED_PLACE = 3
 _LEAST_SHARE = 0.05
+_MANY_CLASSES = 100  # past this, one prior is all that a fit can afford
 _LEAST_GAIN, _LEAST_ERRORS = 0.02, 1.0
 _ROWS_AN_INPUT = 500  # with so many a network finds the useful columns by itself
 _SAMPLE = 2000
@@ -76,14 +77,11 @@ class Learner:
             return best(folds.trials(logistic.ridge_path(rows, shape) for rows in folds.training), folds.loss)
 
         members = [smooth := ridge(np.ones(len(is_line)))]
-        members.append(
-            best(
-                folds.trials(map(logistic.adaptive_path, folds.training, smooth.fits, strict=True)),
-                folds.loss,
-            )
-        )
-        if not is_line.all():
-            members.append(ridge(is_line.astype(float)))
+        if self._rows.n_classes <= _MANY_CLASSES:
+            paths = map(logistic.adaptive_path, folds.training, smooth.fits, strict=True)
+            members.append(best(folds.trials(paths), folds.loss))
+            if not is_line.all():
+                members.append(ridge(is_line.astype(float)))
         blend = folds.blend([member.scores for member in members])
         # Each member costs a fit on all rows.
         kept = blend.shares >= _LEAST_SHARE * blend.shares.max()
@@ -137,7 +135,7 @@ class Learner:
 
         def train(inputs: Callable[[Rows], np.ndarray]) -> Trial:
             paths = (network.training_path(r, inputs(r), room, bias, self._seed) for r in folds.training)
-            return best(folds.trials(paths), lambda trial: blend(trial).loss, patience=2)
+            return best(folds.trials(paths), lambda trial: blend(trial).loss, patience=2, gain=_LEAST_GAIN)
 
         tried = [(train(inputs), inputs) for inputs in self._ways_to_choose_inputs()]
         trial, inputs = min(tried, key=lambda pair: blend(pair[0]).loss)

@@ -43,9 +43,9 @@ class Basis:
         self._strides = [1 << power for power in reversed(range(halvings))]
 
     @classmethod
-    def at_quantiles(cls, columns: Sequence[Column], codes: np.ndarray) -> Self:
-        """More rows earn more knots, and more columns fewer."""
-        numbers = max(1, sum(not column.has_levels for column in columns))
+    def at_quantiles(cls, columns: Sequence[Column], codes: np.ndarray, n_classes: int) -> Self:
+        """More rows earn more knots, and more columns or many classes fewer."""
+        numbers = max(1, sum(not column.has_levels for column in columns)) * max(1, n_classes / 10)
         pieces = int(np.clip(min(sqrt(len(codes)) / 3, _ALL_PIECES / numbers), _FEWEST_PIECES, _MOST_PIECES))
         knots = [
             np.arange(float(len(column.levels))) if column.has_levels else _knots(values, column, pieces)

@@ -60,6 +60,11 @@ class Rows:
     def n_scores(self) -> int:
         return 1 if self.n_classes == 2 else self.n_classes
 
+    @property
+    def work(self) -> float:
+        """About what one score of one row costs, loss included, in multiplications of a dense product."""
+        return 100 + (self.matrix.nnz / len(self) * 8 if sparse.issparse(self.matrix) else len(self.features))
+
     def only(self, kept: np.ndarray) -> Self:
         """The same rows with some of the features."""
         if kept.all():

@@ -11,7 +11,7 @@ from ils._latent.design import Rows
 from ils._latent.heads import log_loss
 
 _TOLERANCE = 2e-5
-_MOST_STEPS = 100
+_FEWEST_STEPS, _MOST_STEPS, _MOST_WORK = 12, 100, 3e10
 _BIAS_PRIOR = 100.0  # keeps the score of a class without rows finite
 _RIDGE_STEPS, _RIDGE_GROWTH = 9, 5.0
 _ADAPTIVE_STEPS, _MOST_GROWTH = 8, 20.0
@@ -65,7 +65,9 @@ def solve(rows: Rows, prior: np.ndarray, start: Logistic) -> Logistic:
         return loss, (gradient * unit).ravel()
 
     first = np.vstack([start.coefficients[used], start.bias]) / unit
-    options = {"maxiter": _MOST_STEPS, "ftol": _TOLERANCE, "maxcor": 8}
+    # On a very large table, `start` comes from a sample and is close already.
+    steps = int(np.clip(_MOST_WORK / (len(rows) * rows.n_scores * rows.work), _FEWEST_STEPS, _MOST_STEPS))
+    options = {"maxiter": steps, "ftol": _TOLERANCE, "maxcor": 8}
     values = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", options=options).x
     values = values.reshape(first.shape) * unit
     coefficients = np.zeros_like(start.coefficients)

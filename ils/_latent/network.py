@@ -16,9 +16,8 @@ from ils._latent.heads import Layer, backward, forward, log_loss
 
 AXES = 16
 _HIDDEN = (64, 64)
-_MOST_INPUTS = 1024
-_BENDS = 2
-_RATE = 0.006
+_MOST_INPUTS, _MOST_WITH_BENDS, _BENDS = 1024, 400, 8
+_RATE, _DECAY_ROWS, _DROPOUT, _LASSO = 0.012, 200, 0.4, 0.25
 _FIRST_STEPS, _GROWTH, _MOST_STEPS, _MOST_EPOCHS = 60, 1.7, 15_000, 200
 _SCREENED_ROWS, _DECOYS = 2000, 24
 
@@ -41,8 +40,9 @@ class Network:
 def every_input(rows: Rows) -> np.ndarray:
     """The lines, the levels and the broadest bends; of too many, those that vary most."""
     variance = np.where(rows.features.bend <= _BENDS, rows.features.variance, 0)
-    inputs = np.zeros(len(variance), dtype=bool)
-    inputs[np.argsort(-variance, kind="stable")[:_MOST_INPUTS]] = True
+    is_bend, inputs = rows.features.bend > 0, np.zeros(len(variance), dtype=bool)
+    count = np.clip(np.count_nonzero(~is_bend), _MOST_WITH_BENDS, _MOST_INPUTS)
+    inputs[np.lexsort((-variance, is_bend))[:count]] = True
     return inputs & (variance > 0)
 
 
@@ -81,13 +81,19 @@ def training_path(
     shares = np.cumsum(rows.weights, dtype=float)
     rate = np.full(len(values), _RATE, dtype=np.float32)
     rate[: first.size] *= min(1, 8 / np.sqrt(len(first)))
-    decay = 1 - rate * np.float32(min(1.0, 200 / len(rows)) + 0.01)
+    # Few rows need more restraint: weight decay, dropped inputs, and a group lasso that silences noise.
+    decay = 1 - rate * np.float32(min(1.0, _DECAY_ROWS / len(rows)) + 0.01)
+    dropout = _DROPOUT * min(1.0, 3 * len(first) / len(rows))
+    lasso = np.float32(_LASSO * rate[0] * np.sqrt(axes * size / len(rows)))
     mean, done, goal = values.copy(), 0, _FIRST_STEPS
     while done < min(_MOST_STEPS, _MOST_EPOCHS * len(rows) / size):
         memory = np.float32(min(1.0, 6 / goal))
         for step in range(done + 1, goal + 1):
             batch = shares.searchsorted(random.random(size) * shares[-1])
             batch_features = features.take(batch, axis=0)
+            if dropout > _DROPOUT / 10:
+                batch_features *= random.random(batch_features.shape, np.float32) > dropout
+                batch_features /= 1 - dropout
             outputs = forward(layers, batch_features @ first)
             errors = backward(layers, outputs, log_loss(outputs[-1], rows.labels[batch])[1])
             np.matmul(batch_features.T, errors[0], out=first_gradient)
@@ -99,6 +105,8 @@ def training_path(
             energy += 0.01 * (np.square(gradient) - energy)
             values *= decay
             values -= rate * momentum * ((1 - 0.99**step) ** 0.5) / (np.sqrt(energy) + 1e-6)
+            lengths = np.sqrt(np.einsum("ij,ij->i", first, first))
+            first *= np.maximum(1 - lasso / (lengths + 1e-9), 1e-3)[:, None]
             mean += memory * (values - mean)
         yield Network(inputs, *_views(mean.copy(), shapes))
         done, goal = goal, int(goal * _GROWTH)

@@ -6,7 +6,6 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
 
 from ils._latent.design import Rows
@@ -50,8 +49,7 @@ class Folds:
         # No fold could learn a class of one row while that row is held out.
         lone = np.bincount(rows.labels)[rows.labels[order]] == 1
         fold[lone & ~lone.all()] = -1
-        width = rows.matrix.nnz / len(rows) * 8 if sparse.issparse(rows.matrix) else len(rows.features)
-        affordable = _WORK / ((width + 100) * max(rows.n_scores, 8))
+        affordable = _WORK / (rows.work * max(rows.n_scores, 8))
         count = min(ceil(_ENOUGH_HELD_OUT * FOLDS / len(rows)), int(affordable / len(rows)))
         used = np.unique(fold[fold >= 0])[: max(1, count)]
         held_out = [thin(rows.labels, order[fold == at], affordable / 2) for at in used]
@@ -98,12 +96,14 @@ class Folds:
         return Blend(values[:count], values[count:], scores, losses, loss)
 
 
-def best(trials: Iterable[Trial], loss: Callable[[Trial], float], patience: int = 1) -> Trial:
-    """The trial with the least loss. The walk ends after `patience` in a row that gain next to nothing."""
+def best(
+    trials: Iterable[Trial], loss: Callable[[Trial], float], patience: int = 1, gain: float = _LEAST_GAIN
+) -> Trial:
+    """The trial with the least loss. The walk ends after `patience` in a row gain under `gain`."""
     leader, least, idle = None, np.inf, 0
     for trial in trials:
         own = loss(trial)
-        idle = 0 if own < least * (1 - _LEAST_GAIN) - 1e-4 else idle + 1
+        idle = 0 if own < least * (1 - gain) - 1e-4 else idle + 1
         if leader is None or own < least:
             leader, least = trial, own
         if idle == patience:

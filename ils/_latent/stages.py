@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-lazy from sklearn.metrics import roc_auc_score
 
 from ils._latent import additive, network, selection
 from ils._latent.basis import Basis, CurveEncoder
@@ -88,7 +87,7 @@ def fit_additive(
     if is_tiny := float(counts.sum()) < additive.FEWEST_ROWS:
         table = _merged(table)
     assert table.weights is not None
-    encoder.basis_ = basis = Basis.at_quantiles(encoder.columns_, table.rows)
+    encoder.basis_ = basis = Basis.at_quantiles(encoder.columns_, table.rows, len(class_weights))
     moments = basis.moments(table.rows, table.weights)
     features = lines_and_bends(basis, moments, encoder.scaling == "shared")
 
@@ -158,11 +157,17 @@ def _validation(scores: np.ndarray, held_out: Labelled, n_classes: int) -> Valid
     recalls = np.bincount(labels, correct * weights, n_classes) / np.where(sizes > 0, sizes, np.nan)
     present: Sequence[int] = np.flatnonzero(sizes).tolist()
     aucs = [
-        roc_auc_score(labels == at, logs[:, at], sample_weight=weights)
-        for at in (present[1:] if len(present) <= 2 else present)
+        _auc(labels == at, logs[:, at], weights) for at in (present[1:] if len(present) <= 2 else present)
     ]
     accuracy = float(np.average(correct, weights=weights))
     return Validation(accuracy, len(labels), float(np.mean(aucs)) if aucs else None, recalls.tolist())
+
+
+def _auc(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
+    """As `roc_auc_score`, whose checks would take seconds with a thousand classes."""
+    distinct, rank = np.unique(scores, return_inverse=True)
+    negative, positive = np.bincount(2 * rank + is_positive, weights, 2 * len(distinct)).reshape(-1, 2).T
+    return positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum())
 
 
 def _linear_map(space: Any, features: np.ndarray) -> Any:

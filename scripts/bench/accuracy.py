@@ -24,7 +24,7 @@ from ilsbench.scripts.paper_setup import Setup
 SMALL = ("sonar", "clean1", "soybean", "anneal", "credit")
 LARGE = ("madelon", "clean2", "isolet", "adult", "cover")
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
-_MANY_ROWS = 5000
+_MANY_ROWS = 2500
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ HEADER = Line(
 
 
 def accuracy(quick: bool, overrides: Sequence[str] = ()) -> Iterator[Line]:
-    """Means over ten splits, or three of a large table. A quick run has fewer splits and fewer tables."""
+    """Means over five splits, or two of a large table. A quick run has two splits of the small ones."""
     ILSClassifier().fit(*datasets.load_iris(return_X_y=True))  # pays for the imports
     for table in tables(quick, Setup(overrides)):
-        seeds = range(2 if quick else 3 if len(table.labels) > _MANY_ROWS else 10)
+        seeds = range(2 if quick or len(table.labels) > _MANY_ROWS else 5)
         splits = [table.split(None, seed) for seed in seeds]
         models = ILSClassifier(), HistGradientBoostingClassifier(random_state=0), logistic_regression()
         runs = np.array([[measure(model, split) for split in splits] for model in models])
