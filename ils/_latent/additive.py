@@ -143,7 +143,7 @@ class Learner:
         gains = (alone.losses - mixed.losses) * folds.weights / folds.weights.mean()
         if gains.mean() <= max(_LEAST_GAIN * alone.loss, _LEAST_ERRORS * gains.std() / np.sqrt(len(gains))):
             return curves
-        if len(folds.training) == 1 and len(self._rows) > 10 * _SAMPLE:
+        if len(self._rows) > 10 * _SAMPLE and len(folds.training[0]) > 0.7 * len(self._rows):
             final = trial.fits[0]  # a fifth more rows would gain little
         else:
             path = network.training_path(self._rows, inputs(self._rows), room, bias, self._seed)

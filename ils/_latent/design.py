@@ -76,10 +76,12 @@ class Rows:
 
     def dense(self) -> np.ndarray:
         """The centred features."""
-        matrix = self.matrix
-        if sparse.issparse(matrix):
-            matrix = (matrix @ self.features.to_nodes).toarray()
-        return np.subtract(matrix, self.features.mean, dtype=np.float32)
+        dense = np.empty((len(self), len(self.features)), dtype=np.float32)
+        for part in chunks(*dense.shape):
+            own = self.matrix[part]
+            dense[part] = (own @ self.features.to_nodes).toarray() if sparse.issparse(own) else own
+        dense -= self.features.mean.astype(np.float32)
+        return dense
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """`dense() @ coefficients`."""

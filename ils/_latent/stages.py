@@ -84,7 +84,7 @@ def fit_additive(
     """The head's axes come first, and `space`, an `ILS`, fits any that are left. `table` holds codes."""
     counts = np.ones(len(table)) if table.weights is None else table.weights / min(1.0, table.weights.mean())
     table, seed = Labelled(table.rows, table.labels, counts), space.seed()
-    if is_tiny := float(counts.sum()) < additive.FEWEST_ROWS:
+    if is_tiny := len(table) < additive.FEWEST_ROWS:
         table = _merged(table)
     assert table.weights is not None
     encoder.basis_ = basis = Basis.at_quantiles(encoder.columns_, table.rows, len(class_weights))

@@ -101,6 +101,12 @@ def test_heavy_rows_decide_whatever_the_weights_unit(unit):
     assert model.score(X[heavy], y[heavy]) > 0.9
 
 
+def test_a_table_of_counts_gives_its_shares():
+    counts = pd.DataFrame({"sex": list("ffmm"), "lived": [True, False] * 2, "count": [700, 300, 200, 800]})
+    model = ILSClassifier().fit(counts[["sex"]], counts.lived, counts["count"])
+    np.testing.assert_allclose(model.predict_proba(counts)[::2, 1], [0.7, 0.2], atol=0.01)
+
+
 def test_a_row_of_weight_zero_is_left_out():
     frame, labels = loans(200, classes=3)
     kept = (labels != "premium").to_numpy()
