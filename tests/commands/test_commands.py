@@ -83,7 +83,8 @@ def answers(fitted, *flags):
 
 def test_fit_reports_kinds_omissions_k_and_accuracy(fitted):
     lines = {" ".join(line.split()) for line in fitted.report.splitlines()}
-    assert {"age number 18 to 69", "zip category 00123, 10001", "grade ordinal low < mid < high"} <= lines
+    assert f"age number {loans()['age'].nunique()} values from 18 to 69" in lines
+    assert {"zip category 00123, 10001", "grade ordinal low < mid < high"} <= lines
     assert {"id left out identifier", "country left out constant"} <= lines
     assert any(line.startswith("opened date 2020-") for line in lines)
     assert f"k = {fitted.model.n_components_}" in fitted.report
@@ -154,9 +155,9 @@ def test_predict_finds_each_row_s_neighbours_once(fitted, monkeypatch, tmp_path)
     model.fit(fitted.rows[["age", "term"]], fitted.rows.index % 2).save(tmp_path / "knn.ils")
     asked, nearest = [], NearestRows.nearest
 
-    def counted(self, queries, count):
+    def counted(self, queries, *settings):
         asked.append(len(queries))
-        return nearest(self, queries, count)
+        return nearest(self, queries, *settings)
 
     monkeypatch.setattr(NearestRows, "nearest", counted)
     succeeds("predict", tmp_path / "knn.ils", fitted.inputs[1])
