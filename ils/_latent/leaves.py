@@ -35,7 +35,7 @@ class Leaves:
         self._axes = np.linalg.eigh(scaled.T @ scaled).eigenvectors  # boxes fit best along these
 
         rough = np.empty(points.shape, dtype=np.float32)
-        for part in chunks(*points.shape, 1 << 17):
+        for part in chunks(len(points), points.shape[1], 1 << 17):
             rough[part] = self._turned(points[part])
         self._members = _split(rough, labels)
         self._leaf_labels = labels[self._members[:, 0]]

@@ -130,7 +130,7 @@ def _as_category(values: pd.Series, dtype: pd.CategoricalDtype) -> pd.Series:
 def _as_level(value: Any, levels: pd.Index) -> Any:
     """`value` in the type of `levels`, as it was before a trip through a file."""
     if types.is_string_dtype(levels.dtype):
-        same = levels[pd.to_numeric(levels, errors="coerce") == value] if types.is_number(value) else ()
+        same = levels[pd.to_numeric(levels, errors="coerce") == value] if types.is_number(value) else []
         return same[0] if len(same) == 1 else value
     try:
         return _as_quantity(pd.Series([value]), levels.dtype).iloc[0]

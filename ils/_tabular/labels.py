@@ -19,7 +19,7 @@ def looks_continuous(labels: np.ndarray) -> bool:
     if len(values) <= 50 or (values[0] >= -1 and values[-1] < 1.25 * len(values)):
         return False  # few, or numbered from the start as classes are
     # Amounts thin out toward their extremes. Hundreds of values are classes only in a balanced sample.
-    return np.count_nonzero(counts == 1) >= 3 or (len(values) > 200 and counts.max() > 2 * counts.min())
+    return bool(np.sum(counts == 1) >= 3 or (len(values) > 200 and counts.max() > 2 * counts.min()))
 
 
 def read_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:

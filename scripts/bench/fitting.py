@@ -61,7 +61,9 @@ def images(quick: bool) -> Iterator[Line]:
         theirs, pca = timed(partial(PCA(30).fit, train))
         others = [pca] if quick else [pca, ILS(30, tol=1e-6, max_iter=200).fit(train)]
         kept = [triplet_accuracy(order, each.transform(train), triplets) for each in (space, *others)]
-        note = "; ".join(map("{} {:.4f}".format, ("triplets", "PCA", "run to convergence"), kept))
+        note = "; ".join(
+            map("{} {:.4f}".format, ("triplets", "PCA", "run to convergence"), kept, strict=False)
+        )
         yield compared(
             f"`ILS.fit`, k = 30, {len(train):,} float32 {name} images, against PCA", ours, theirs, note
         )

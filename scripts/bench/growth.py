@@ -54,7 +54,7 @@ def neighbours(quick: bool) -> Iterator[Line]:
         f"`explain`, a row of {len(rows)}, `KNN(5)` on a million rows at k = 25, against scikit-learn's KNN"
     )
     yield compared(
-        work, *times, note=f"scikit-learn's KNN confirms {valid.sum()} of our {len(valid)} answers"
+        work, times[0], times[1], f"scikit-learn's KNN confirms {valid.sum()} of our {len(valid)} answers"
     )
 
 
