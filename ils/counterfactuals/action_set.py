@@ -27,7 +27,7 @@ class ActionSet:
         self._is_near = np.isfinite(np.minimum(rules.max_move, rules.max_share))
         self.is_relative = self._is_near | (rules.step > 0)
         self.needs_own = self.is_relative | (rules.direction != 0)
-        self._stepped_lists = np.flatnonzero((rules.step > 0) & domains.is_listed & self.movable)
+        self._stepped_lists = np.flatnonzero((rules.step > 0) & domains.is_listed & self.movable).tolist()
         self._holes = {
             at: codes
             for at, codes in domains.special.items()

@@ -188,6 +188,11 @@ class Expression:
         return Term(kind, lambda cells: table[np.nan_to_num(cells(at, is_old), nan=-1).astype(int)], column)
 
 
+def quoted_texts(expression: Any) -> list[str]:
+    found = _QUOTED.findall(expression[:MAX_CHARACTERS]) if isinstance(expression, str) else []
+    return [text[1:-1] for text, _ in found if text]
+
+
 def _constant(kind: str, value: float) -> Term:
     return Term(kind, lambda _: np.float64(value), constant=value)
 

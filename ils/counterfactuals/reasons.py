@@ -24,9 +24,13 @@ def _broken_rules(problem: Problem, answers: Candidates) -> list[str | None]:
     for at in sorted({at for at, _ in actions.rules.places} - set(actions.rules.derived)):
         breaches |= actions.breaches(at, own[:, at], answers.codes[:, at])
     breaches |= problem.relations.violations(Batch.of(problem.row[answers.query], answers.codes))[1]
+    steps = {place for (_, key), place in actions.rules.places.items() if key == "step"}
     texts: list[str | None] = []
     for line, columns in enumerate(changed):
-        rules = _listed(place.removeprefix("rules: ") for place, breaks in breaches.items() if breaks[line])
+        places = [place for place, breaks in breaches.items() if breaks[line]]
+        # Nearly any answer that was free to ignore a step is off it.
+        places = [place for place in places if place not in steps] or places
+        rules = _listed(place.removeprefix(actions.rules.source) for place in places)
         names = _listed(repr(actions.rules.columns[at].name) for at in np.flatnonzero(columns))
         subject = f"A change of {names} would reach the target" if names else "The row has the target"
         texts.append(
@@ -40,7 +44,7 @@ def _reason(problem: Problem, query: int, blocked: np.ndarray, broken: str | Non
     if blocked.any():
         at = int(blocked.argmax())
         places = _listed(
-            place.removeprefix("rules: ")
+            place.removeprefix(rules.source)
             for (own, key), place in rules.places.items()
             if own == at and key != "cost"
         )

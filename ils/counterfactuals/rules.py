@@ -21,6 +21,7 @@ class Rules:
     require: list[Expression] = field(default_factory=list)
     context: list[Column] = field(default_factory=list)  # columns that only the expressions read
     places: dict[tuple[int, str], str] = field(default_factory=dict)  # where each column's rule was written
+    source: str = ""  # what each place starts with, such as the file's name
 
     def __post_init__(self) -> None:
         count = len(self.columns)

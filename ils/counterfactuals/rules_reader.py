@@ -3,9 +3,9 @@
 import os
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from graphlib import CycleError, TopologicalSorter
+from math import isnan
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils._tabular.columns import DROPPED, EXACT, Column
+from ils._tabular.columns import DROPPED, EXACT, Column, kind_of
 from ils._tabular.encoding import TableEncoder, unknown_name
-from ils.counterfactuals.expressions import Expression
+from ils._tabular.inference import infer_levels
+from ils.counterfactuals.expressions import Expression, quoted_texts
 from ils.counterfactuals.rules import Rules
 lazy from ils.counterfactuals.rules_file import Bare, read_rules_file
 
@@ -74,6 +75,7 @@ def read_rules(
 class _Reader:
     def __init__(self, columns: list[Column], rows: pd.DataFrame, names: Sequence[Hashable]) -> None:
         self.rules, self._columns, self._rows = Rules(columns), columns, rows
+        self._texts: list[str] = []
         # None marks a column that the model leaves out.
         self._positions: dict[Hashable, int | None] = dict.fromkeys([*names, *rows.columns.tolist()])
         self._positions |= {
@@ -81,6 +83,7 @@ class _Reader:
         }
 
     def read(self, rules: Any, source: str) -> None:
+        self.rules.source = source
         if not isinstance(rules, Mapping):
             raise ValueError(
                 f"{source}the rules must be a dict or the path of a YAML file, with {', '.join(_SECTIONS)}."
@@ -105,6 +108,7 @@ class _Reader:
         require = [require] if isinstance(require, str) else _list(require, f"{source}require", "conditions")
         if len(derived) + len(require) > _MOST_EXPRESSIONS:
             raise ValueError(f"{source}there are too many expressions; the limit is {_MOST_EXPRESSIONS:,}.")
+        self._texts = [text for rule in (*derived.values(), *require) for text in quoted_texts(rule)]
         self._derive(derived, f"{source}derived")
         for at, text in enumerate(require):
             condition = Expression(text, f"{source}require[{at}]", self._lookup).as_condition()
@@ -246,8 +250,7 @@ class _Reader:
             raise ValueError(f"the rows lack the column {name!r}.")
         known = [column.name for column in self.rules.context]
         if name not in known:
-            cells = self._rows[[name]].reindex([0]) if self._rows.empty else self._rows[[name]]
-            self.rules.context.append(replace(TableEncoder(ignore=[]).fit(cells).columns_[0], name=name))
+            self.rules.context.append(_context_column(self._rows[name], self._texts))
         place = [*known, name].index(name)
         return len(self._columns) + place, self.rules.context[place]
 
@@ -272,6 +275,21 @@ class _Reader:
                 f"{place}: column {column.name!r} holds integers beyond 2**53, on which a rule cannot hold "
                 "exactly. Subtract a constant from it, or make it immutable."
             )
+
+
+def _context_column(values: pd.Series, texts: list[str]) -> Column:
+    """A column that only expressions read. Its levels include their `texts`, which these rows may lack."""
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
+        values = pd.Series(values.cat.categories, dtype=values.dtype, name=values.name)
+    elif values.isna().all() and values.dtype.kind != "O":
+        values = values.reset_index(drop=True).reindex([0])
+    elif kind_of(values) == "category" and (values.isna().all() or not all(map(_is_real, values.dropna()))):
+        return infer_levels(pd.Series([*values, *texts], dtype=object, name=values.name), "category")
+    return TableEncoder(ignore=[]).fit(values.to_frame()).columns_[0]
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, Real | np.bool_)
 
 
 def _mapping(given: Any, place: str) -> Mapping[Any, Any]:
@@ -302,7 +320,10 @@ def _number(given: Any) -> Any:
                 return _number(kind(given))
             except ValueError:
                 continue
-    return given if (isinstance(given, Real) and abs(given) < 10**308) or given in (np.inf, -np.inf) else None
+    try:
+        return given if isinstance(given, Real) and not isnan(given) else None
+    except OverflowError:
+        return None
 
 
 def _amount(given: Any, place: str) -> float:

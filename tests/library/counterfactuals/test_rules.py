@@ -302,6 +302,11 @@ def test_a_condition_may_read_a_column_that_the_model_does_not():
     explainer = ils.Explainer(LogisticRegression().fit(frame, frame.x > 49)).fit(frame)
     answers = explainer.explain(frame[:2].assign(limit=[20, 80]), rules={"require": "x <= limit"})
     assert answers.found.tolist() == [False, True]
+    rows, rules = (
+        frame[:2].assign(branch=["north", "east"]),
+        {"require": 'branch in ["south", "east"] or x < 9'},
+    )
+    assert [explainer.explain(rows[at : at + 1], rules=rules).found[0] for at in (0, 1)] == [False, True]
 
 
 def test_a_row_that_has_the_target_but_breaks_a_rule_is_told_so():
