@@ -13,6 +13,7 @@ A score of the answers is absent if there is none. Details:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 lazy import numpy as np
@@ -21,7 +22,15 @@ lazy import pandas as pd
 from ilsbench.metrics.declared import Metric
 from ilsbench.scripts.experiments.checking import check_whole
 from ilsbench.scripts.experiments.result import Result
-from ilsbench.scripts.experiments.searching import Subject, attempt, check_searches, plan_searches, row_scores
+from ilsbench.scripts.experiments.scoring import chosen_metrics, scores_of_answers
+from ilsbench.scripts.experiments.searching import (
+    Subject,
+    attempt,
+    check_own_metrics,
+    check_searches,
+    plan_searches,
+    row_scores,
+)
 from ilsbench.scripts.experiments.sharing import first_rows, runner_up, toy_split
 from ilsbench.scripts.experiments.task import Planned, Planning, Settings, Task
 lazy from ils import KNN
@@ -39,11 +48,14 @@ N_EXAMPLES = 3
 
 
 def plan(job: Planning) -> Iterator[Planned]:
-    return plan_searches(job, "counterfactual", ["max_rows", "timed_rows", "clusters"])
+    for cell in plan_searches(job, "counterfactual", ["max_rows", "timed_rows", "clusters"]):
+        metrics = chosen_metrics(job, job.setting("counterfactual", "metrics"))
+        yield replace(cell, settings=cell.settings | {"metrics": metrics})
 
 
 def check(settings: Settings) -> None:
     check_searches(settings, "counterfactual", ["view", "count"])
+    check_own_metrics(settings, "counterfactual")
     section = settings["counterfactual"]
     for key in ("max_rows", "timed_rows"):
         check_whole(f"counterfactual.{key}", [section[key]])
@@ -58,6 +70,8 @@ TASK = Task(
     needs="an entry in counterfactual.datasets, such as +counterfactual.datasets.NAME={k:5,neighbours:20}",
     settings={
         "spaces": ["ils"],
+        # A user's own, beside those below.
+        "metrics": [],
         # Algorithm 4 aims at the nearest of this many centroids of the target class.
         "clusters": 5,
         "max_rows": 1000,
@@ -117,8 +131,7 @@ def evaluate(subject: Subject, split: Split, settings: Settings) -> Result:
     whole = timed if len(batch) == len(rows) else attempt(settings["search"], subject.setup, rows, targets)
     after = subject.encoded(whole.answers)
     found = successes(model.predict, after, targets)
-    by_column = settings.get("count") == "columns"
-    of_answers = _scores(encoder, before[found], after[found], population, by_column) if found.any() else {}
+    of_answers = _scores(encoder, before[found], after[found], population, settings) if found.any() else {}
     scores, by_row = row_scores(found, of_answers)
     scores |= {"seconds_per_row": timed.seconds / len(batch), "timed_rows": float(len(batch))}
 
@@ -153,9 +166,9 @@ def evaluate(subject: Subject, split: Split, settings: Settings) -> Result:
 
 
 def _scores(
-    encoder: TableEncoder, before: np.ndarray, after: np.ndarray, population: np.ndarray, by_column: bool
+    encoder: TableEncoder, before: np.ndarray, after: np.ndarray, population: np.ndarray, settings: Settings
 ) -> dict[str, np.ndarray]:
-    changed = changed_features(before, after)
+    changed, by_column = changed_features(before, after), settings.get("count") == "columns"
     continuous = changed[:, continuous_features(encoder)].sum(axis=1)
     return {
         "well_formed": well_formed(before, after, encoder),
@@ -163,6 +176,7 @@ def _scores(
         "d_count": d_count(changed_columns(before, after, encoder) if by_column else changed),
         "impl": implausibility(after, population),
         "continuous_share": continuous / np.maximum(1, changed.sum(axis=1)),
+        **scores_of_answers(before, after, settings.get("metrics", {})),
     }
 
 

@@ -20,10 +20,10 @@ lazy import numpy as np
 lazy from hydra.utils import get_object
 lazy from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from ilsbench.metrics.declared import HELD_OUT, REPORT_KEYS
+from ilsbench.metrics.declared import HELD_OUT
 from ilsbench.scripts.experiments.checking import check_entries, check_list, check_whole
 from ilsbench.scripts.experiments.result import Result, Skipped
-from ilsbench.scripts.experiments.scoring import scores_of
+from ilsbench.scripts.experiments.scoring import chosen_metrics, scores_of
 from ilsbench.scripts.experiments.sharing import (
     check_dimension,
     fit_encoder,
@@ -77,14 +77,12 @@ def plan(job: Planning) -> Iterator[Planned]:
 
 
 def _metrics(job: Planning) -> dict[str, Settings]:
-    chosen = {}
-    for name in job.setting("metrics"):
-        settings = job.choice(["metric"], name.removeprefix(HELD_OUT)).settings
+    chosen = chosen_metrics(job, job.setting("metrics"))
+    for name, settings in chosen.items():
         if name.startswith(HELD_OUT) and settings.get("holds_out"):
             raise ValueError(
                 f"metrics: {name.removeprefix(HELD_OUT)} has no held-out form. Leave out {HELD_OUT}."
             )
-        chosen[name] = {key: value for key, value in settings.items() if key not in REPORT_KEYS}
     return chosen
 
 
@@ -215,9 +213,11 @@ def embed(space: InputSpace, settings: Settings, k: int | None, seed: int) -> tu
     start = time.perf_counter()
     latent = method.fit_transform(*arguments)
     seconds = time.perf_counter() - start
+    latent = checked(latent, train)
     return method, Embedding(
         train,
-        Points(checked(latent, train)),
+        # The raw features have the rows' own neighbours, which are dear to find again.
+        train if np.array_equal(latent, train.coordinates) else Points(latent),
         seconds,
         embed_test if hasattr(method, "transform") else None,
         refit if supervised else None,

@@ -17,7 +17,8 @@ lazy from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 from ilsbench.metrics.declared import Metric
 from ilsbench.scripts.experiments.checking import check_entries, check_list, check_mapping, check_whole
 from ilsbench.scripts.experiments.result import Result
-from ilsbench.scripts.experiments.searching import attempt, row_scores
+from ilsbench.scripts.experiments.scoring import chosen_metrics, scores_of_answers
+from ilsbench.scripts.experiments.searching import attempt, check_own_metrics, row_scores
 from ilsbench.scripts.experiments.sharing import first_rows, runner_up, toy_split
 from ilsbench.scripts.experiments.task import Planned, Planning, Settings, Stage, Task
 lazy from ils._tabular.encoding import TableEncoder, unknown_name
@@ -38,6 +39,7 @@ def plan(job: Planning) -> Iterator[Planned]:
     if entry is None:
         return
     shared = {key: job.setting("peers", key) for key in _SHARED}
+    shared["metrics"] = chosen_metrics(job, job.setting("peers", "metrics"))
     peers = [job.choice(["peer", "search"], name) for name in job.setting("peers", "methods")]
     if any(peer.settings["_target_"] == "ilsbench.baselines.dice.Dice" for peer in peers):
         require("peers", "dice_ml")
@@ -53,6 +55,7 @@ def plan(job: Planning) -> Iterator[Planned]:
 
 
 def check(settings: Settings) -> None:
+    check_own_metrics(settings, "peers")
     section = settings["peers"]
     check_entries("peers.methods", section["methods"], settings, "peer", "search")
     for key in _SHARED:
@@ -70,6 +73,8 @@ TASK = Task(
     needs="an entry in peers.datasets, such as +peers.datasets.NAME={frozen:[]}",
     settings={
         "methods": ["ils_sparse", "greedy", "gsg", "dice_random", "dice_genetic"],
+        # A user's own, beside those below.
+        "metrics": [],
         **_SHARED,
         "datasets": {
             "credit": {FROZEN: ["age", "personal_status", "foreign_worker", "credit_history"]},
@@ -172,13 +177,19 @@ def run(split: Split, settings: Settings, k: int | None, seed: int) -> Result:
     whole = timed if len(batch) == len(rows) else attempt(peer, setup, rows, targets)
     found = successes(pipeline.predict, whole.answers, targets)
     scores, by_row = row_scores(
-        found, _scores(setup, rows, whole.answers, found, test) if found.any() else {}
+        found,
+        _scores(setup, rows, whole.answers, found, test, settings.get("metrics", {})) if found.any() else {},
     )
     return Result(scores | costs, rows=by_row)
 
 
 def _scores(
-    setup: Setup, rows: pd.DataFrame, answers: pd.DataFrame, found: np.ndarray, population: pd.DataFrame
+    setup: Setup,
+    rows: pd.DataFrame,
+    answers: pd.DataFrame,
+    found: np.ndarray,
+    population: pd.DataFrame,
+    metrics: dict[str, Settings],
 ) -> dict[str, np.ndarray]:
     encoder = TableEncoder().fit(setup.train)
     before, after = encoder.codes(rows)[found], encoder.codes(answers)[found]
@@ -193,4 +204,5 @@ def _scores(
         },
         "impl": implausibility(encoder.encode(after), encoder.transform(population)),
         "constraints_kept": ~changed[:, is_frozen].any(axis=1),
+        **scores_of_answers(encoder.encode(before), encoder.encode(after), metrics),
     }

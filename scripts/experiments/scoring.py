@@ -1,8 +1,8 @@
-"""Calls the chosen metrics on an embedding.
+"""Calls the chosen metrics.
 
-A metric is a function `score(X, Z, y)` of the encoded rows, their embedding and their labels 0, 1, …, which
-returns a number. It may leave out `y`. If its first argument is named `embedding`, it gets an `Embedding`
-instead, which shares its neighbour graphs and folds with the other metrics.
+A metric of an embedding is a function `score(X, Z, y)` of the encoded rows, their embedding and their labels
+0, 1, …, which returns a number. It may leave out `y`. If its first argument is named `embedding`, it gets an
+`Embedding` instead, which shares its neighbour graphs and folds with the other metrics.
 """
 
 import inspect
@@ -12,9 +12,33 @@ from typing import Any
 
 lazy import numpy as np
 
-from ilsbench.metrics.declared import HELD_OUT
+from ilsbench.metrics.declared import HELD_OUT, REPORT_KEYS
 from ilsbench.scripts.experiments.sharing import bound
+from ilsbench.scripts.experiments.task import Planning, Settings
 lazy from ilsbench.metrics.embedding import Embedding
+
+
+def chosen_metrics(job: Planning, names: list[str]) -> dict[str, Settings]:
+    """The settings of each metric that decide its scores."""
+    chosen = {name: job.choice(["metric"], name.removeprefix(HELD_OUT)).settings for name in names}
+    return {
+        name: {key: value for key, value in own.items() if key not in REPORT_KEYS}
+        for name, own in chosen.items()
+    }
+
+
+def scores_of_answers(
+    before: np.ndarray, after: np.ndarray, metrics: dict[str, Settings]
+) -> dict[str, np.ndarray]:
+    """A metric of counterfactuals is `score(before, after)`, of the encoded rows, with a number for each."""
+    scores = {}
+    for name, settings in metrics.items():
+        scores[name] = np.asarray(bound("metric", settings)(before.copy(), after.copy()), dtype=float)
+        if scores[name].shape != (len(before),) or np.isinf(scores[name]).any():
+            raise ValueError(
+                f"The metric {name} must return one finite number for each of the {len(before)} rows."
+            )
+    return scores
 
 
 def scores_of(embedding: Embedding, metrics: dict[str, dict[str, Any]]) -> dict[str, float]:

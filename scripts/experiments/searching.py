@@ -9,6 +9,7 @@ from typing import Any
 lazy import numpy as np
 lazy import pandas as pd
 
+from ilsbench.scripts.experiments import tasks
 from ilsbench.scripts.experiments.checking import check_entries, check_mapping, check_whole
 from ilsbench.scripts.experiments.result import Skipped
 from ilsbench.scripts.experiments.sharing import (
@@ -52,6 +53,20 @@ def plan_searches(job: Planning, task: str, shared: Sequence[str]) -> Iterator[P
                 space=space_name,
                 view=view,
             )
+
+
+def check_own_metrics(settings: Settings, task: str) -> None:
+    """Those that a task adds to its own are the user's: the ones that we ship score a space."""
+    names = settings[task]["metrics"]
+    check_entries(f"{task}.metrics", names, settings, "metric")
+    for name in names:
+        is_of_a_space = str(settings["metric"].get(name, {}).get("_target_")).startswith("ilsbench.metrics.")
+        if is_of_a_space or name in settings["metrics"]:
+            raise ValueError(
+                f"{task}.metrics: {name} scores a space. This task needs a score(before, after)."
+            )
+        if name in (*tasks()[task].metrics, "rows", "timed_rows"):
+            raise ValueError(f"{task}.metrics: the task has its own {name}. Give yours another name.")
 
 
 def check_searches(settings: Settings, task: str, optional: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from ilsbench.datasets.loading import check_names
@@ -71,10 +72,8 @@ class Planner:
         check_names(
             "rerun", "task, dataset or method", self.settings["rerun"] if works else [], sorted(names)
         )
-        metrics = {
-            name: {key: value for key, value in self.settings["metric"][name].items() if key in REPORT_KEYS}
-            for name in sorted({name for group, name, _ in self.usage.chosen if group == "metric"})
-        }
+        chosen = sorted({name for group, name, _ in self.usage.chosen if group == "metric"})
+        metrics = {name: _declaration(self.settings["metric"][name]) for name in chosen}
         reporting = Reporting(metrics, self.settings["statistics"], self.usage.left_out)
         return Plan(self.job, works, reporting, self.usage.requested)
 
@@ -178,6 +177,15 @@ class DatasetView:
         check_class(group, name, resolved, in_file if is_shipped(group, name) else {})
         self.chosen.add((group, name, is_images))
         return Choice(name, resolved, list(_differences(resolved, in_file)))
+
+
+def _declaration(settings: Settings) -> Settings:
+    """What the report needs of a metric. Its function may declare the direction, if its settings do not."""
+    declared = {key: value for key, value in settings.items() if key in REPORT_KEYS}
+    if "higher_is_better" not in declared:
+        score = resolve_name(settings["_target_"])
+        declared["higher_is_better"] = bool(getattr(score, "higher_is_better", True))
+    return declared
 
 
 def for_data(settings: Settings, is_images: bool) -> Settings:

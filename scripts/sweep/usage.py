@@ -109,6 +109,8 @@ def _why(path: Path, usage: Usage) -> str:
                 else "for_images replaces it on every dataset"
             )
             return f"Here {kind}."
+        if path[0] == "metric" and path[1] in usage.job.settings["metrics"]:
+            return "metrics=[…] is for the embedding task. Table 5 takes counterfactual.metrics=[…]."
         return f"No task here runs {path[1]}. Name it in {CHOOSERS[path[0]]}=[…], or leave this out."
     if path[0] in tasks() and path[0] not in usage.job.settings["tasks"]:
         return f"Add {path[0]} to tasks=[…], or leave the setting out."

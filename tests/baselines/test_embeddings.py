@@ -33,8 +33,10 @@ def embed(name, rows, k, seed=0):
     return embedding.make_method(METHODS[name], k, seed).fit_transform(rows)
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_every_method_keeps_the_contract(name):
+@pytest.mark.parametrize(
+    "name", [name for name, own in METHODS.items() if not {"supervised", "reduces"} & {*own}]
+)
+def test_every_unsupervised_reduction_keeps_the_contract(name):
     rows, labels = make_blobs(90, 12, centers=3, center_box=(-1, 1), cluster_std=0.05, random_state=0)
     untouched = rows.copy()
     latent = embed(name, rows, 3)

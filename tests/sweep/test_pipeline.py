@@ -1,6 +1,7 @@
 """The real tasks and the real report, on a user's own file and method."""
 
 import pandas as pd
+import pytest
 from sweep.sweeping import blobs
 
 from ilsbench.scripts.records import read_run
@@ -68,3 +69,26 @@ def test_a_users_metric_reaches_the_report_and_an_edit_is_never_reported_with_ol
     assert "| blobs | 20.00 (±0.00 n=2; k=2) | 60.00 (±0.00 n=2) |" in table
     assert (lab.output / "figures/scores_width.png").exists()
     assert 'id="scores_width"' in (lab.output / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_users_metric_of_counterfactuals_declares_its_own_direction(real_lab):
+    lab = real_lab
+    source = "def score(before, after):\n    return ((after - before) ** 2).sum(axis=1) ** 0.5\n"
+    lab.write("own_effort.py", source + "score.higher_is_better = False\n")
+    table_5 = (
+        "+counterfactual.datasets.blobs={k:2,neighbours:3}",
+        "searches=ils",
+        "counterfactual.metrics=[effort]",
+    )
+    peers = "+peers.datasets.blobs.frozen=[]", "peers.methods=[greedy]", "peers.metrics=[effort]"
+    own = "tasks=[counterfactual,peers]", "+metric.effort._target_=own_effort.score", "report=true"
+    assert lab.run(*own, *table_5, *peers) == 0
+    rows = pd.read_csv(lab.output / "counterfactual_rows.csv").query("success == 1").set_index("task")
+    assert rows.loc["counterfactual", "effort"].tolist() == pytest.approx(
+        rows.loc["counterfactual", "d_dist"].tolist()
+    )
+    assert (rows.loc["peers", "effort"] > 0).all()
+    assert "effort, in the space of ILS (lower is better)" in (lab.output / "tables/table5.md").read_text(
+        "utf-8"
+    )
+    assert "| effort |" in (lab.output / "tables/peers.md").read_text("utf-8")

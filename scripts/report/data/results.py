@@ -124,9 +124,11 @@ class Results:
 
 
 def declared(task: str, chosen: dict[str, dict[str, Any]]) -> dict[str, Metric]:
-    """A task's metrics. Those of a space are the files of conf/metric, and the ones that the run `chosen`."""
+    """A task's metrics, and those `chosen` by the run. A space's are the files of conf/metric."""
     if task != "embedding":
-        return dict(tasks()[task].metrics) if task in tasks() else {}
+        own = tasks()[task].metrics if task in tasks() else {}
+        added = {name: Metric.from_settings(name, given) for name, given in chosen.items() if name not in own}
+        return {**own, **{name: replace(metric, covers="answers") for name, metric in added.items()}}
     given = _shipped_metrics() | chosen
     metrics = {name: Metric.from_settings(name, settings) for name, settings in given.items()}
     metrics.setdefault(MEAN_ACCURACY, Metric("Mean of the three accuracies", 1, 3, interval="corrected"))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ilsbench.scripts.experiments import tasks
 from ilsbench.scripts.report.data.names import Entrant
 from ilsbench.scripts.report.data.results import Results
 from ilsbench.scripts.report.data.scores import Scores
@@ -24,9 +25,7 @@ _ROWS = (
 @exhibit(Section.COUNTERFACTUALS, 30, task="counterfactual")
 def searches_table(results: Results) -> Table:
     panels = [
-        panel
-        for own in results.all_scores("counterfactual")
-        for panel in contests(results, own, own.declared)
+        panel for own in results.all_scores("counterfactual") for panel in contests(results, own, _names(own))
     ]
     notes = [
         "ILS is the paper's Algorithm 4, ILS sparse our search, GD gradient descent and GSG Growing "
@@ -63,9 +62,7 @@ def peers_table(results: Results) -> Table:
     panels = []
     for scores in results.all_scores("peers"):
         for subject, is_cost in (("Answers", False), ("Cost", True)):
-            names = [
-                name for name, metric in scores.declared.items() if (metric.covers == "timed") == is_cost
-            ]
+            names = [name for name in _names(scores) if (scores.metric(name).covers == "timed") == is_cost]
             rows = [row for dataset in scores.datasets for row in _peer_rows(scores, dataset, names)]
             columns = [scores.metric(name).title for name in names]
             panels.append(Panel(scores.titled(subject), ["Dataset", "Tool"], columns, rows))
@@ -80,6 +77,11 @@ def peers_table(results: Results) -> Table:
         panels,
         [note, reading(results), left_out(results, "peers")],
     )
+
+
+def _names(scores: Scores) -> list[str]:
+    """The task's own metrics, and then a user's."""
+    return list(dict.fromkeys([*tasks()[scores.task].metrics, *scores.metrics]))
 
 
 def _example_panel(position: int, columns: list[str], answers: dict[Entrant, dict[str, Any]]) -> Panel:

@@ -4,6 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ilsbench.scripts.report.render.table import Entry, Panel, Row, Table
 
@@ -45,7 +46,7 @@ _OPENING = r"""% Compile this file alone, or \input it. It looks best with \usep
 \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
 \providecommand{\resizebox}[3]{#3}"""
 _CLOSING = r"\ifdefined\ilsalone\expandafter\enddocument\fi"
-_LINE_WIDTH, _NOTE_WIDTH = 42, 90
+_LINE_WIDTH, _NOTE_WIDTH = 42, 110
 # A float must fit on a page, and LaTeX holds only so many that it has not placed.
 _PAGE_LINES, _HELD_FLOATS = 38, 12
 
@@ -123,7 +124,9 @@ def _entry(entry: Entry) -> str:
 
 
 def _small_lines(entry: Entry) -> list[str]:
-    return [line for aside in entry.asides for line in _wrapped(aside)]
+    """The spread and counts share a line, so that the paper's twelve datasets fit on one page."""
+    joined = replace(entry, detail=[" ".join(filter(None, entry.detail))])
+    return [line for aside in joined.asides for line in _wrapped(aside)]
 
 
 def _wrapped(text: str, width: int = _LINE_WIDTH) -> list[str]:
