@@ -134,9 +134,9 @@ def _wrapped(text: str, width: int = _LINE_WIDTH) -> list[str]:
 
 
 def _stack(parts: Iterable[str], side: str, gap: str = "") -> str:
-    first, *rest = list(parts)
-    lines = rf"\\{gap}".join([first, *rest])
-    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}" if rest else first
+    lines = list(parts)
+    stacked = rf"\\{gap}".join(lines)
+    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}" if len(lines) > 1 else stacked
 
 
 def _line(cells: Iterable[str]) -> str:
