@@ -6,10 +6,11 @@ points out, with room for its rounding; float64 ranks the rest.
 """
 
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from ils._utils.chunks import chunks
 
@@ -91,7 +92,9 @@ class Leaves:
         if to_vote:
             # If a label keeps its majority against all points of the others, more of its own change nothing.
             leader = np.sort(self._labels[positions], axis=1)[:, count // 2]
-            scan(reach, leader)
+            # Only those nearer than the last point of that majority can take it away.
+            last = np.sort(np.where(self._labels[positions] == leader[:, None], best, np.inf))[:, count // 2]
+            scan(np.minimum(reach, _reach(last, slack, turned.shape[1])), leader)
             votes = ((self._labels[positions] == leader[:, None]) & (positions >= 0)).sum(axis=1)
             undecided = (2 * votes <= count) | (positions[:, -1] < 0)
         scan(np.where(undecided, reach, -1), nobody)
@@ -213,7 +216,13 @@ def _visit(
                 if square < best[query, -1]:
                     _insert(best[query], positions[query], square, point)
                     limit = _limit(best[query, -1], own[line], slack[query], width)
-            reach[query] = (np.sqrt(best[query, -1]) * (1 + width * _EPSILON) + slack[query]) ** 2
+            reach[query] = _reach(best[query, -1], slack[query], width)
+
+
+@register_jitable
+def _reach(square: Any, slack: Any, width: int) -> Any:
+    """The highest bound that rounding can give the box of a point within `square` of the query."""
+    return (np.sqrt(square) * (1 + width * _EPSILON) + slack) ** 2
 
 
 @njit(cache=True)

@@ -39,7 +39,7 @@ class NearestRows:
         """Each label's points on their own."""
         indexes = {at: NearestRows(self.points[self.labels == at]) for at in np.unique(self.labels).tolist()}
         for at, index in indexes.items():
-            if index._has_leaves and "_leaves" in vars(self):  # building them again would take seconds
+            if index.has_leaves and "_leaves" in vars(self):  # building them again would take seconds
                 index._leaves = self._leaves.of_label(at, index.points)
         return indexes
 
@@ -51,7 +51,7 @@ class NearestRows:
         size, width = self.points.shape
         if width <= _TREE_UP_TO or size <= count:
             return self._ask_tree(queries, count)
-        if self._has_leaves:
+        if self.has_leaves:
             positions = self._leaves.nearest(queries, count, to_vote)
             unsettled = positions[:, -1] < 0
         else:
@@ -99,7 +99,7 @@ class NearestRows:
         return KDTree(self.points, leafsize=32, balanced_tree=False)
 
     @property
-    def _has_leaves(self) -> bool:
+    def has_leaves(self) -> bool:
         return len(self.points) >= _LEAVES_FROM and _TREE_UP_TO < self.points.shape[1] <= _LEAVES_UP_TO
 
     @cached_property

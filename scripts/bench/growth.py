@@ -43,7 +43,7 @@ def growth(quick: bool) -> Iterator[Line]:
 def neighbours(quick: bool) -> Iterator[Line]:
     """`explain` on a KNN of a million rows, beside the same search with scikit-learn's KNN."""
     X, y = _generate(1_000_000, 54, seed=1)
-    rows, times, answers = X[: 20 if quick else 100], [], []
+    rows, times, answers = X[: 10 if quick else 50], [], []
     for classifier in (KNN(5), KNeighborsClassifier(5)):
         model = ILSClassifier(25, classifier=classifier, label_weight=0.5).fit(X, y)
         elapsed, found = timed(partial(model.explain, rows))

@@ -41,6 +41,8 @@ class NeighbourOracle(LatentOracle):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.voters = self.model.model.voters_
+        if self.model.model.index_.has_leaves:  # each query then costs more than a call does
+            self.cheap_batch = 4
 
     @classmethod
     def serves(cls, subject: Subject) -> bool:
