@@ -41,7 +41,8 @@ class ILS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     solver : {"lbfgs", "adam"}, default="lbfgs"
         "adam" is the paper's solver, which is far slower.
     max_iter : int or None, default=None
-        The most iterations: by default 30 of L-BFGS or 20,000 of Adam.
+        The most iterations: by default 20,000 of Adam or 30 of L-BFGS. From 2^25 cells up, L-BFGS is
+        better preconditioned, and gets 10.
     tol : float, default=0.01
         L-BFGS stops when two iterations in a row each gain less than this share of the loss.
     device : str, default="cpu"

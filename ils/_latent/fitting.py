@@ -8,11 +8,12 @@ import torch
 
 from ils._latent import adam, lbfgs
 from ils._latent.ambient import plain_torch
-from ils._latent.blocks import block_size, prepare
+from ils._latent.blocks import block_size, is_large, prepare
 from ils._latent.divergence import Divergence
 from ils._latent.principal import principal_axes
 
 _MAX_ITER = {"lbfgs": 30, "adam": 20_000}
+_LARGE_MAX_ITER = _MAX_ITER | {"lbfgs": 10}  # its steps on a large table go further
 
 
 class Fitter:
@@ -38,7 +39,8 @@ class Fitter:
 
         Each step calls `tick`.
         """
-        k, max_iter = space.n_components, space.max_iter or _MAX_ITER[space.solver]
+        limits = _LARGE_MAX_ITER if is_large(self._prepared.rows) else _MAX_ITER
+        k, max_iter = space.n_components, space.max_iter or limits[space.solver]
         if space.solver == "lbfgs":
             weights, space.n_iter_ = lbfgs.solve(self._loss, *self._spectrum, k, max_iter, space.tol, tick)
         else:
