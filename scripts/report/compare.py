@@ -36,7 +36,7 @@ def compare_runs(
     differing = [line for line in scores if line]
     level = f"{100 * runs[1].settings.level:g}% interval"
     sections = {
-        "Cells": (["", "Only in A", "Only in B"], list(_coverage(*runs))),
+        "Cells": (["", "Only in", ""], list(_coverage(*runs))),
         "Settings": (["Setting", "A", "B", "Of"], _settings(*runs)),
         "Versions and hardware": (["Name", "A", "B"], list(_versions(*runs))),
         "Scores": (["Of", "Dataset", "k", "Metric", "A", "B", "B less A", level, "Sample", ""], differing),
@@ -64,7 +64,7 @@ def _read(folder: str | os.PathLike[str]) -> Results:
 
 def _coverage(*runs: Results) -> Iterator[Line]:
     """What only one run has finished cells for."""
-    facets: dict[str, Callable[[Record], Sequence[object]]] = {
+    facets: dict[str, Callable[[Record], Sequence[Any]]] = {
         "tasks": lambda record: [record.task],
         "datasets": lambda record: [record.dataset],
         "spaces": lambda record: [record.space] * bool(record.space),
@@ -75,18 +75,14 @@ def _coverage(*runs: Results) -> Iterator[Line]:
     }
     for name, values in facets.items():
         first, second = ({value for record in run.records for value in values(record)} for run in runs)
-        if first != second:
-            yield (
-                name,
-                *(
-                    listed(sorted(own, key=lambda value: (len(str(value)), str(value)))) or _ABSENT
-                    for own in (first - second, second - first)
-                ),
-            )
+        for side, own in (("A", first - second), ("B", second - first)):
+            if own:
+                yield name, side, listed(sorted(own))
     outcomes = [{_identity(run, record): record.outcome for record in run.records} for run in runs]
     done = [{key for key, outcome in own.items() if outcome == "done"} for own in outcomes]
-    if done[0] != done[1]:
-        yield "finished cells", str(len(done[0] - done[1])), str(len(done[1] - done[0]))
+    for side, own in (("A", done[0] - done[1]), ("B", done[1] - done[0])):
+        if own:
+            yield "finished cells", side, f"{len(own):,}"
 
 
 def _identity(run: Results, record: Record) -> tuple[Any, ...]:

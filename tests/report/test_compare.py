@@ -40,7 +40,7 @@ def test_a_run_does_not_differ_from_itself(compare):
 
 def test_settings_versions_and_scores_that_differ(compare):
     lines = compare(run(1, [0.7, 0.8, 0.9]), run(2, [0.71, 0.812, 0.908, 0.1], numpy="2.5"))
-    assert "seeds – 3" in lines
+    assert "seeds B 3" in lines
     assert "method.ils.sigma 1 2 embedding ils" in lines
     assert "numpy 2.4 2.5" in lines
     assert (
