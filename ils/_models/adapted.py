@@ -65,6 +65,17 @@ class AdaptedModel(Model):
         """`columns`, in their training dtypes. A column whose values would not fit keeps a wider one."""
         return self._schema.conform(frame)
 
+    def as_input(self, rows: pd.DataFrame) -> Any:
+        """`rows` as the model is given them: a frame, an array or a sparse matrix."""
+        rows = self._select(rows)
+        takes_frames = self._container is None or self._renames
+        return rows if takes_frames else self._container(rows.to_numpy(copy=True))
+
+    @property
+    def keeps_class_order(self) -> bool:
+        """Whether the model's own scores stand in the order of `classes`."""
+        return self._reading.places is None
+
     def like(self, model: Any, rows: pd.DataFrame | None = None) -> Self:
         """Another model of the same table, whose predictions are positions in this one's classes.
 
@@ -187,17 +198,13 @@ class AdaptedModel(Model):
         return rows.set_axis(self._names, axis=1) if self._renames else rows
 
     def _call(self, method: str, rows: pd.DataFrame) -> Any:
-        rows = self._select(rows)
         if self._network is not None:
-            return self._network.ask(method, rows)
+            return self._network.ask(method, self._select(rows))
         if comes_from(self.model, "xgboost", "Booster"):
             method = "inplace_predict"  # its `predict` takes a DMatrix only
-        takes_frames = self._container is None or self._renames
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X has feature names, but")
-            return getattr(self.model, method)(
-                rows if takes_frames else self._container(rows.to_numpy(copy=True))
-            )
+            return getattr(self.model, method)(self.as_input(rows))
 
 
 def _container_of(given: Any) -> Any:

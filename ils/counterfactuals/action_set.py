@@ -1,5 +1,7 @@
 """The rules, compiled for the rows to explain: which changes are allowed, and what they cost."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ils._utils.arrays import differs
@@ -170,6 +172,16 @@ class ActionSet:
             domains.is_whole, codes == codes.round(), ~domains.is_single | (codes.astype(np.float32) == codes)
         )
         return np.isnan(codes) | (is_exact & ~domains.is_listed & ~self.lattice.relative)
+
+    @cached_property
+    def is_raw(self) -> np.ndarray:
+        """The columns whose training rows have digits that the lattice lacks, as an answer may too."""
+        sample, domains = self._sample, self.domains
+        is_free = ~(domains.is_listed | domains.is_whole | self.lattice.relative | self.has_levels)
+        at = np.flatnonzero(is_free & [column.kind == "number" for column in self.rules.columns])
+        rounded = self.lattice.value(at, self.lattice.nearest(at, sample[:, at]))
+        has_more = np.abs(rounded - sample[:, at]) > 2e-7 * np.abs(rounded) * domains.is_single[at]
+        return np.isin(self.every, at[has_more.any(axis=0)])
 
     def distance(self, column: np.ndarray, own: np.ndarray, value: np.ndarray) -> np.ndarray:
         """The share of the training range that a change covers: 1 for a category or an unknown value."""

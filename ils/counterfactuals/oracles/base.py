@@ -41,6 +41,10 @@ class Oracle(ABC):
     def serves(cls, subject: Subject) -> bool:
         return True
 
+    @classmethod
+    def serving(cls, subject: Subject) -> Oracle | None:
+        return cls(subject) if cls.serves(subject) else None
+
     @abstractmethod
     def inputs(self, batch: Batch, parts: Iterable[slice]) -> Iterator[Any]:
         """Each part of the batch, as `model` reads it."""

@@ -6,13 +6,16 @@ import numpy as np
 
 from ils.counterfactuals.search import beam, exhaustive, margin, prototypes, scan, sparsify
 from ils.counterfactuals.search.progress import Progress, Stage, run
+from ils.counterfactuals.search.trees import trees_before
 from ils.counterfactuals.target import RangeTarget
 
 QUICK_STAGES: tuple[Stage, ...] = (
-    scan.scan_singles,
-    beam.beam_search,
-    prototypes.copy_prototypes,
-    sparsify.polish,
+    trees_before(
+        scan.scan_singles,
+        beam.beam_search,
+        prototypes.copy_prototypes,
+        sparsify.polish,
+    ),
 )
 
 
@@ -27,13 +30,15 @@ def enter_range(progress: Progress) -> None:
 
 
 STAGES: tuple[Stage, ...] = (
-    enter_range,
-    scan.scan_singles,
-    beam.beam_search,
-    prototypes.copy_prototypes,
-    beam.exchange,
-    scan.scan_pairs,
-    sparsify.polish,
-    exhaustive.branch_and_bound,
+    trees_before(
+        enter_range,
+        scan.scan_singles,
+        beam.beam_search,
+        prototypes.copy_prototypes,
+        beam.exchange,
+        scan.scan_pairs,
+        sparsify.polish,
+        exhaustive.branch_and_bound,
+    ),
     margin.add_margin,
 )
