@@ -1,6 +1,7 @@
 """Reads XGBoost's and LightGBM's models, through Treelite."""
 
 import json
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,6 +22,7 @@ _LINKS: dict[str, Any] = {
     "sigmoid": "logistic",
     "softmax": "softmax",
 }
+_ZERO_IS_MISSING = "\n[zero_as_missing: 1]"
 _LIGHTGBM_ZERO = float(np.float32(1e-35))
 
 
@@ -71,7 +73,11 @@ class LightGBM(Learner):
     def ensemble(self) -> Ensemble:
         if "\nis_linear=1" in self._text:
             raise Unreadable("Its leaves hold linear models.")
-        return _read(treelite.frontend.from_lightgbm(self._booster))
+        booster = self._booster
+        if _ZERO_IS_MISSING in self._text:  # Treelite misreads such a split, and `features` turns zero to NaN
+            text = re.sub(r"(?<=\ndecision_type=).*", _missing_as_nan, self._text)
+            booster = type(booster)(model_str=re.sub(r"\ntree_sizes=.*", "", text))
+        return _read(treelite.frontend.from_lightgbm(booster))
 
     def features(self, inputs: Any, used: np.ndarray) -> np.ndarray:
         if places := _category_places(inputs):
@@ -79,7 +85,7 @@ class LightGBM(Learner):
             inputs = _coded(inputs, places, known)
         features = as_floats(inputs, used)
         zero: Any = 0.0
-        if "\n[zero_as_missing: 1]" in self._text:  # but for the first level of a category
+        if _ZERO_IS_MISSING in self._text:  # but for the first level of a category
             ranges = self._text.partition("\nfeature_infos=")[2].partition("\n")[0].split()
             zero = [np.nan if ranges[at].startswith("[") else 0.0 for at in used]
         return np.where(np.abs(features) <= _LIGHTGBM_ZERO, zero, features)
@@ -94,6 +100,11 @@ class LightGBM(Learner):
     @cached_property
     def _text(self) -> str:
         return self._booster.model_to_string()
+
+
+def _missing_as_nan(splits: re.Match[str]) -> str:
+    """Bits 2 and 3 of LightGBM's code for a split say what counts as missing: 1 is zero, and 2 is NaN."""
+    return " ".join(str(code + 4 * (code >> 2 == 1)) for code in map(int, splits[0].split()))
 
 
 def _category_places(inputs: Any) -> list[int]:
