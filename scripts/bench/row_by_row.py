@@ -37,7 +37,7 @@ class RowByRow:
         return codes
 
     def _place(self, codes: np.ndarray) -> np.ndarray:
-        return self._space.project(self._encoder.encode(codes[None]))[0]
+        return self._space.transform(self._encoder.encode(codes[None]))[0]
 
     def _steps(self, codes: np.ndarray, at: int, residual: np.ndarray) -> list[tuple[Any, int, Any]]:
         """For each candidate value of a column: the squared distance left, the column and the value."""

@@ -39,7 +39,7 @@ def test_a_cluster_survives_a_killed_worker_a_crash_and_a_killed_driver(lab, clu
             return is_alive(psutil.Process(pid))
         return False
 
-    driver = lab.start(*on_dask, *grid, "methods=toy")
+    driver = lab.start(*on_dask, "method.toy.fault=hang", "k=[1,2,3,4]")
     child, _ = wait_for(hanging_child)
     driver.kill()
     wait_for(lambda: not is_alive(child))
