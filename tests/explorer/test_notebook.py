@@ -23,6 +23,7 @@ def jupyter(folder):
     places = {f"JUPYTER_{name}_DIR": folder / name for name in ("CONFIG", "DATA", "RUNTIME")}
     places |= {"IPYTHONDIR": folder / "ipython", "JUPYTER_PATH": shared, "JUPYTERLAB_DIR": shared / "lab"}
     command = [sys.executable, "-m", "notebook", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command.append("--expose-app-in-browser")
     environment = os.environ | {name: str(place) for name, place in places.items()}
     with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -52,10 +53,10 @@ def test_a_cell_shows_the_page_and_the_notebook_carries_on(browser, loans, tmp_p
         )
         page = context.new_page()
         page.goto(f"{url}notebooks/loans.ipynb?token={token}")
-        page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status=idle]", state="attached")
-        page.locator(".jp-Cell .cm-content").first.click()
-        for _ in cells:
-            page.keyboard.press("Shift+Enter")
+        # Jupyter skips a cell that is run while its kernel starts.
+        session = "window.jupyterapp?.shell.currentWidget?.sessionContext"
+        page.wait_for_function(f"{session}?.kernelDisplayStatus === 'idle'")
+        page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
         expect(page.locator(".jp-OutputArea-output").last).to_contain_text("carried on")
         assert not page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count()
 
