@@ -151,7 +151,7 @@ def _character(character: str) -> str:
     """One that pdfLaTeX has no glyph for would stop it, so its code point stands in."""
     if character in _ESCAPES or _PLAIN.fullmatch(character):
         return _ESCAPES.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"
