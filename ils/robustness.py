@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
-from sklearn.utils import check_random_state, resample
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import _safe_indexing, check_random_state, resample
+from sklearn.utils.validation import check_is_fitted
+
+from ils._models import adapt
+from ils._tabular.frames import as_frame
 
 
 def refits(model: Any, X: Any, y: Any = None, *, n: int = 8, random_state: Any = 0) -> list[Any]:
@@ -30,7 +35,7 @@ def refits(model: Any, X: Any, y: Any = None, *, n: int = 8, random_state: Any =
     Returns
     -------
     list of estimators
-        Each is fitted on a bootstrap sample. For a classifier, the samples keep the shares of the classes.
+        Each is fitted on a bootstrap sample that keeps the classes' shares, and a row of every level.
 
     Examples
     --------
@@ -48,15 +53,25 @@ def refits(model: Any, X: Any, y: Any = None, *, n: int = 8, random_state: Any =
         raise ValueError(f"n must be a whole number, 1 or more, not {n!r}.")
     random, fitted = check_random_state(random_state), []
     strata = pd.factorize(np.asarray(y))[0] if y is not None and is_classifier(model) else None
+    everyone, levels = np.arange(np.shape(X)[0]), _levels(model, X, y)
     seeds = [name for name in clone(model).get_params() if name.split("__")[-1] == "random_state"]
     for _ in range(n):
-        rows, labels = _bootstrap(X, y, strata, random)
+        sample = resample(everyone, stratify=strata, random_state=random)
+        for level in levels:  # an encoder may refuse a level that its sample lacked
+            known, first = np.unique(level, return_index=True)
+            sample = np.append(sample, first[~np.isin(known, level[sample])])
         other = clone(model).set_params(**{name: random.randint(2**31) for name in seeds})
-        fitted.append(other.fit(rows, labels))
+        fitted.append(other.fit(_safe_indexing(X, sample), None if y is None else _safe_indexing(y, sample)))
     return fitted
 
 
-def _bootstrap(X: Any, y: Any, strata: np.ndarray | None, random: np.random.RandomState) -> tuple[Any, Any]:
-    if y is None:
-        return resample(X, random_state=random), None
-    return resample(X, y, stratify=strata, random_state=random)
+def _levels(model: Any, X: Any, y: Any) -> list[np.ndarray]:
+    """Each row's level, in each column that the model treats as a category."""
+    if not isinstance(X, pd.DataFrame | np.ndarray):
+        return []
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        model = clone(model).fit(X, y)
+    table = as_frame(X)
+    return [pd.factorize(table[name])[0] for name in adapt(model, table, given=X).categorical]

@@ -47,6 +47,11 @@ class Column:
         """Whether an answer may move to the missing code, which in a group stands for its dropped level."""
         return self.is_mostly_missing or (self.is_group and self.has_missing)
 
+    @property
+    def origin(self) -> float:
+        """A code from which the steps count."""
+        return float(self.usual(self.special)[0]) if self.kind in ("date", "duration") else 0.0
+
     def usual(self, special: Sequence[float] | np.ndarray) -> np.ndarray:
         """`seen` without `special`, so that its first and last code are the column's range."""
         usual = self._seen[~np.isin(self._seen, special)] if len(special) else self._seen

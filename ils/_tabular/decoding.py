@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.internals import create_dataframe_from_blocks
 
 from ils._tabular.columns import Column
+from ils._tabular.frames import plain_dtype
 
 
 class Schema(Protocol):
@@ -67,18 +68,24 @@ class Editor:
 
 
 def widened(rows: pd.DataFrame, encoder: Schema, fractional: Iterable[Hashable] = ()) -> pd.DataFrame:
-    """`rows`, with floats for integers in `fractional` and where training had fractions."""
+    """`rows`, with integers widened for training's range and fractions, and to floats in `fractional`."""
     fractional = set(fractional)
     if encoder.scaling != "shared":  # its columns share one step, which says nothing about any one of them
         fractional |= {
             column.name for column in encoder.columns_ if column.kind == "number" and column.step < 1
         }
-    floats = {
+    wider: dict[Hashable, Any] = {
         name: float if isinstance(dtype, np.dtype) else "Float64"
         for name, dtype in rows.dtypes.items()
         if name in fractional and dtype.kind in "iu"
     }
-    return rows.astype(floats) if floats else rows
+    numbers = {column.name: column for column in encoder.columns_ if column.kind == "number"}
+    for name, dtype in rows.dtypes.items():
+        if dtype.kind in "iu" and name in numbers and name not in wider and plain_dtype(dtype).itemsize < 8:
+            held = np.iinfo(plain_dtype(dtype))
+            if numbers[name].low < held.min or numbers[name].high > held.max:
+                wider[name] = int if isinstance(dtype, np.dtype) else "Int64"
+    return rows.astype(wider) if wider else rows
 
 
 def _as_block(array: Any) -> Any:

@@ -14,6 +14,7 @@ from ils._tabular.limits import MAX_LEVELS
 from ils._utils.chunks import chunks
 
 _SAMPLE_CELLS = 2_000_000
+_BLANKS = ("", "?", "n/a", "nan", "null")
 _TIME_STEPS = (604_800.0, 86_400.0, 3600.0, 60.0, 1.0)
 
 
@@ -41,11 +42,22 @@ def infer_levels(values: pd.Series, kind: Kind) -> Column:
 
 
 def _special_levels(values: pd.Series, levels: list[Any]) -> tuple[float, ...]:
-    """A model may treat a count as a category. Its -9 for "no record" is no more of an answer for that."""
-    if not all(type(level) in (int, float) for level in levels):
-        return ()
-    codes = possible.special_codes(*np.unique(values.dropna().to_numpy(dtype=float), return_counts=True))
-    return tuple(float(at) for at, level in enumerate(levels) if level in codes)
+    """The levels that stand for no value: a blank or "?" unless it is the commonest, or a count's -9."""
+    counts = (
+        values.value_counts().reindex(pd.Index(levels, dtype=object, tupleize_cols=False)).fillna(0).tolist()
+    )
+    blanks = [
+        at for at, level in enumerate(levels) if isinstance(level, str) and level.strip().lower() in _BLANKS
+    ]
+    special = [at for at in blanks if not possible.is_commonest(counts[at], counts[:at] + counts[at + 1 :])]
+    numbers = pd.to_numeric(
+        pd.Series([str(level) for level in levels], dtype=object), errors="coerce"
+    ).to_numpy(float)
+    order = np.argsort(numbers)[: len(levels) - len(blanks)]
+    if np.isfinite(numbers[order]).all():
+        codes = possible.special_codes(numbers[order], np.array(counts)[order])
+        special += np.flatnonzero(np.isin(numbers, codes)).tolist()
+    return tuple(map(float, sorted(special)))
 
 
 def infer_group(frame: pd.DataFrame, name: Hashable, members: Sequence[Hashable]) -> Column:
@@ -60,9 +72,11 @@ def infer_times(values: pd.Series, kind: Kind) -> Column:
     seconds = read_quantities(present, kind, values.name, timezone) if len(present) else np.zeros(1)
     distinct, counts = np.unique(seconds, return_counts=True)
     low, median, high = np.quantile(seconds, [0, 0.5, 1]).tolist()
-    step = next((step for step in _TIME_STEPS if not ((distinct - low) % step).any()), 1e-3)
-    facts = _seen(distinct, counts)
-    facts["months"] = possible.calendar_months(distinct) if kind == "date" else 0
+    special = possible.special_dates(distinct, counts) if kind == "date" else ()
+    usual = np.setdiff1d(distinct, special)
+    step = next((step for step in _TIME_STEPS if not ((usual - usual[0]) % step).any()), 1e-3)
+    facts = _seen(distinct, counts, kind == "date" and step == 86_400 and possible.are_working_days(usual))
+    facts |= {"special": special, "months": possible.calendar_months(usual) if kind == "date" else 0}
     has_missing = len(present) < len(values)
     return Column(values.name, kind, low, high, step, median, has_missing, timezone=timezone, **facts)
 
@@ -106,17 +120,15 @@ def _each_column(numbers: np.ndarray) -> Iterator[np.ndarray]:
 
 def _possible_numbers(cells: np.ndarray, is_single: bool) -> dict[str, Any]:
     values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-    facts = _seen(values, counts) | {
-        "special": possible.special_codes(values, counts),
-        "is_single": is_single,
-    }
-    if is_single:  # the decimals that were meant, which a row of float64 has too
-        facts["seen"] = tuple(np.array(facts["seen"], np.float32).astype(str).astype(float).tolist())
+    facts = _seen(values, counts, possible.are_written_dates(values))
+    facts |= {"special": possible.special_codes(values, counts), "is_single": is_single}
+    for fact in ("seen", "special") if is_single else ():  # the decimals that were meant
+        facts[fact] = tuple(np.array(facts[fact], np.float32).astype(str).astype(float).tolist())
     return facts
 
 
-def _seen(values: np.ndarray, counts: np.ndarray) -> dict[str, Any]:
-    discrete = possible.is_discrete(counts)
+def _seen(values: np.ndarray, counts: np.ndarray, has_holes: bool) -> dict[str, Any]:
+    discrete = has_holes or possible.is_discrete(counts)
     return {"is_discrete": discrete, "seen": tuple(possible.kept_values(values, discrete).tolist())}
 
 

@@ -41,15 +41,59 @@ def special_codes(values: np.ndarray, counts: np.ndarray) -> tuple[float, ...]:
     else:
         below = 0
 
-    top = len(values)
-    if top and 90 < values[-1] < 1e15:
-        nines = 10 ** np.ceil(np.log10(values[-1] + 1)) - 1
-        # Surveys use a few codes below the nines too, such as 97 for "refused".
-        first = int(np.searchsorted(values, nines - _MOST_CODES, "right"))
-        is_code = first < top and not (values[first:] % 1).any() and counts[first:].sum() >= _CODE_ROWS
-        if is_code and first - below >= _MOST_CODES and values[first] > 2 * values[first - 1]:
-            top = first
-    return (*values[:below].tolist(), *values[top:].tolist())
+    usual, usual_counts = values[below:], counts[below:]
+    top = _nines(usual, usual_counts)
+    bottom = _nines(-usual[::-1][top:], usual_counts[::-1][top:])
+    return (*values[: below + bottom].tolist(), *values[len(values) - top :].tolist())
+
+
+def _nines(values: np.ndarray, counts: np.ndarray) -> int:
+    """How many of the highest values are codes such as 99, 999.9 or 9999, far above the others."""
+    if not len(values) or not 90 < values[-1] < 1e15:
+        return 0
+    power = 10 ** np.ceil(np.log10(values[-1]))
+    # Surveys use a few codes below the nines too, such as 97 for "refused".
+    first = int(np.searchsorted(values, power - _MOST_CODES))
+    short = (power - values[first:]).round(3)
+    # A float32 cannot hold more than seven nines.
+    is_nines = np.isin(short, [0.01, 0.1, 1, 2, 3, 4, 5]) | ((short == 0) & (power > 1e7))
+    if not (len(short) and is_nines.all() and counts[first:].sum() >= _CODE_ROWS and first >= _MOST_CODES):
+        return 0
+    is_apart = values[first] > 2 * values[first - 1]
+    return len(short) + _nines(values[:first], counts[:first]) if is_apart else 0
+
+
+def special_dates(seconds: np.ndarray, counts: np.ndarray) -> tuple[float, ...]:
+    """A first or last date such as 1900-01-01 or 9999-12-31, further from the others than they are apart."""
+    if len(seconds) < _MOST_CODES + 2:
+        return ()
+    days = seconds.astype("datetime64[s]").astype("datetime64[D]").astype(str)
+    span, ends = seconds[-2] - seconds[1], ((0, 1), (-1, -2))
+    return tuple(
+        float(seconds[end])
+        for end, inner in ends
+        if days[end].endswith(("-01-01", "-12-30", "-12-31"))
+        and counts[end] >= _CODE_ROWS
+        and abs(seconds[end] - seconds[inner]) > max(span, 3650 * _DAY)
+    )
+
+
+def are_written_dates(values: np.ndarray) -> bool:
+    """Whether numbers are months or days, as in 202401 and 20240131, so that most between them are none."""
+    if len(values) <= _FEW or not 190_000 < values[0] <= values[-1] < 22_000_000 or (values % 1).any():
+        return False
+    months, days = np.divmod(values, 100) if values[0] > 19_000_000 else (values, np.ones(1))
+    return bool(
+        months[-1] < 220_000
+        and np.isin(months % 100, range(1, 13)).all()
+        and np.isin(days, range(1, 32)).all()
+    )
+
+
+def are_working_days(seconds: np.ndarray) -> bool:
+    """Whether so many dates, on several weekdays, avoid the weekend that it is no chance."""
+    weekdays = (np.unique(seconds // _DAY) + 3) % 7
+    return bool(len(weekdays) >= 30 and weekdays.max() < 5 and np.ptp(weekdays) > 0)
 
 
 def kept_values(values: np.ndarray, discrete: bool) -> np.ndarray:

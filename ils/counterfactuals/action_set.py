@@ -9,7 +9,7 @@ from ils.counterfactuals.candidates import Moves
 from ils.counterfactuals.domains import Domains
 from ils.counterfactuals.rules import Rules
 
-_SLACK = 1e-12  # so that a move of exactly 20% is not lost to rounding
+_SLACK, _SINGLE_SLACK = 1e-15, 1e-7  # so that a move of exactly 20% is not lost to rounding
 
 
 class ActionSet:
@@ -100,11 +100,14 @@ class ActionSet:
 
     def anchor(self, column: np.ndarray, own: np.ndarray) -> np.ndarray:
         """`own`, or NaN where it is no quantity: missing, an unseen level or a special code."""
-        unknown = np.isinf(own) | (self.has_levels[column] & (own < 0))
-        for at, codes in self.domains.special.items():
-            if not self.has_levels[at]:
-                unknown |= (column == at) & (own[..., None] == codes).any(axis=-1)
+        unknown = np.isinf(own) | np.where(self.has_levels[column], own < 0, self.is_special(column, own))
         return np.where(unknown, np.nan, own)
+
+    def is_special(self, column: np.ndarray, value: np.ndarray) -> np.ndarray:
+        special = np.zeros((), dtype=bool)
+        for at, codes in self.domains.special.items():
+            special = special | ((column == at) & (value[..., None] == codes).any(axis=-1))
+        return special
 
     def prepare(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows moved into their ranges, the cells that may change, and those that must but cannot."""
@@ -131,14 +134,14 @@ class ActionSet:
     def is_outside(self, at: int, value: np.ndarray) -> np.ndarray:
         """Whether codes of one column break its `within` or its `values`."""
         rules = self.rules
-        inside = (value >= rules.low[at]) & (value <= rules.high[at])
+        # 0.4 as a float32 is above 0.4, but is meant to be on the limit.
+        stored = np.float32 if self.domains.is_single[at] or rules.columns[at].is_single else np.float64
+        with np.errstate(over="ignore"):
+            value, listed = value.astype(stored), rules.values.get(at, np.zeros(0)).astype(stored)
+            inside = (value >= stored(rules.low[at])) & (value <= stored(rules.high[at]))
         if at not in rules.values:
             return ~inside
-        listed = rules.values[at]
-        is_listed = np.isin(value, listed)
-        if self.domains.is_single[at]:
-            is_listed |= np.isin(value, listed.astype(np.float32))
-        return ~np.where(np.isnan(value), np.isnan(listed).any(), inside & is_listed)
+        return ~np.where(np.isnan(value), np.isnan(listed).any(), inside & np.isin(value, listed))
 
     def breaches(self, at: int, own: np.ndarray, value: np.ndarray) -> dict[str, np.ndarray]:
         """For each limit that the user set on one column, by its place: which of `value` break it."""
@@ -193,7 +196,8 @@ class ActionSet:
     def _reach(self, column: np.ndarray, own: np.ndarray) -> np.ndarray:
         share = self.rules.max_share[column]
         by_share = np.where(np.isfinite(share), np.abs(own) * np.minimum(share, 1e100), np.inf)
-        return np.minimum(self.rules.max_move[column], by_share) * (1 + _SLACK)
+        slack = np.where(self.domains.is_single[column], _SINGLE_SLACK, _SLACK)
+        return np.minimum(self.rules.max_move[column], by_share) * (1 + slack) + slack * np.abs(own)
 
     def _spread(self, size: int, quantiles: int, nearby: int) -> Moves:
         usable, lattice = self.movable & self._has_values, self.lattice
@@ -209,6 +213,11 @@ class ActionSet:
         line, place = np.nonzero(np.diff(points, prepend=-np.inf))
         parts = [(numbers[line], points[line, place], np.full(len(line), np.nan))]
 
+        for at, constants in self.rules.thresholds().items():  # a condition may allow nothing between them
+            if at in numbers and quantiles:
+                named = lattice.nearest(np.array(at), constants).clip(first[at], last[at])
+                named = np.setdiff1d(named, points[numbers == at])
+                parts.append((np.full(len(named), at), named, np.full(len(named), np.nan)))
         for at in np.flatnonzero(usable & (self.has_levels | self.is_relative)).tolist():
             count = int(last[at] - first[at]) + 1
             if not self.has_levels[at]:  # steps from another origin may fit once more
@@ -220,7 +229,7 @@ class ActionSet:
         value, share = (
             np.append(array, np.full(len(blanks), np.nan)) for array in (lattice.value(column, point), share)
         )
-        order = np.argsort(column := np.append(column, blanks), kind="stable")
+        order = np.lexsort((value, share, column := np.append(column, blanks)))
         return Moves(column[order], value[order], share[order])
 
 

@@ -110,7 +110,9 @@ def list_changes(
     for position, lines in zip(changed.tolist(), np.split(order, starts[1:]), strict=False):
         column = columns[position]
         pair = codes[row[lines], position], candidates.codes[at[lines], position]
-        if column.is_group or (column.kind == "number" and dtypes[column.name] == np.float64):
+        if column.is_group or (
+            column.kind == "number" and dtypes[column.name] == np.float64 and not column.is_single
+        ):
             before[lines], after[lines] = map(column.values, pair)
         elif column.kind == "number" and dtypes[column.name] in (np.uint8, np.int32):
             before[lines], after[lines] = (side.astype(int) for side in pair)

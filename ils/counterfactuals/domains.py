@@ -40,9 +40,7 @@ class Domains:
             if self.may_blank[at] and not column.is_group:
                 self.may_blank[at] = all(holds_missing(frame[column.name].dtype) for frame in frames)
 
-        origin = np.array(
-            [column.low if column.kind in ("date", "duration") else 0.0 for column in rules.columns]
-        )
+        origin = np.array([column.origin for column in rules.columns])
         self.is_listed = np.isin(np.arange(count), list(self._tables))
         relative = (rules.step > 0) & ~self.is_listed
         self.lattice = Lattice(
@@ -65,7 +63,9 @@ class Domains:
         rules = self._rules
         special = rules.special.get(at, column.special if self._possible else ())
         if len(special):
-            self.special[at] = np.array(special)
+            is_single = self.is_single[at] or column.is_single
+            special = np.union1d(special, np.array(special, np.float32 if is_single else float))
+            self.special[at] = special
         usual = np.arange(len(column.levels), dtype=float) if column.has_levels else column.usual(special)
         low, high = (usual[0], usual[-1]) if len(usual) else (0.0, -1.0)
         self.span[at] = high - low if high > low else 1.0
@@ -103,7 +103,7 @@ class Domains:
         low, high, unit = self.low[at], self.high[at], abs(column.months) * 31 * 86_400
         if low == high:
             low, high = max(low - unit, self._least[at]), min(high + unit, self._most[at])
-        return calendar_dates(column.low, column.months, low, high)
+        return calendar_dates(column.origin, column.months, low, high)
 
     def _list(self, at: int, table: np.ndarray) -> None:
         self.low[at], self.high[at] = (table[0], table[-1]) if len(table) else (0, -1)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ils._tabular.columns import Column, read_quantities
+from ils._tabular.columns import DROPPED, Column, read_quantities
 from ils._tabular.encoding import unknown_name
 
 MAX_CHARACTERS = 2000
@@ -65,15 +65,16 @@ class Term:
     evaluate: Callable[[Cells], Any]
     column: Column | None = None  # if the term is nothing but a column
     constant: Any = None
+    is_single: bool = False  # whether it rests on a float32
 
 
 class Expression:
-    """`inputs` are the positions of the columns whose new values it reads."""
+    """`inputs` are the positions of the columns whose new values it reads, and `old_inputs` their own."""
 
     def __init__(self, text: Any, place: str, lookup: Lookup) -> None:
         self.text, self.place, self._lookup = str(text).strip(), place, lookup
         self.inputs: set[int] = set()
-        self.reads_old = False
+        self.old_inputs: set[int] = set()
         self._quoted: dict[str, str] = {}
         if not isinstance(text, str):
             raise ValueError(f"{place} must be an expression, as text, not {reprlib.repr(text)}.")
@@ -112,7 +113,7 @@ class Expression:
         """The constants, if all that it does is compare one number column with them."""
         nodes = list(ast.walk(self._tree))
         if (
-            self.reads_old
+            self.old_inputs
             or len(self.inputs) != 1
             or any(isinstance(at, ast.BinOp | ast.Call) for at in nodes)
         ):
@@ -175,13 +176,12 @@ class Expression:
     def _column(self, identifier: str, is_old: bool) -> Term:
         name = next((name for name, alias in self._quoted.items() if alias == identifier), identifier)
         at, column = self._lookup(name)
-        self.reads_old |= is_old
-        self.inputs |= set() if is_old else {at}
+        (self.old_inputs if is_old else self.inputs).add(at)
         if not column.has_levels:
-            return Term(column.kind, lambda cells: cells(at, is_old), column)
+            return Term(column.kind, lambda cells: cells(at, is_old), column, is_single=column.is_single)
         if name != str(column.name):  # one of a one-hot group's own columns
             member = [str(level) for level in column.levels].index(name)
-            return Term("number", lambda cells: 1.0 * (cells(at, is_old) == member))
+            return Term("condition", lambda cells: 1.0 * (cells(at, is_old) != member))
         is_numeric = not column.is_group and all(isinstance(level, Real) for level in column.levels)
         table = np.array([*(column.levels if is_numeric else range(len(column.levels))), np.nan], dtype=float)
         kind = "number" if is_numeric else "level"
@@ -198,7 +198,10 @@ def _constant(kind: str, value: float) -> Term:
 
 
 def _apply(function: Callable[..., Any], *terms: Term, kind: str | None = None) -> Term:
-    return Term(kind or terms[0].kind, lambda cells: function(*(term.evaluate(cells) for term in terms)))
+    def evaluate(cells: Cells) -> Any:
+        return function(*(term.evaluate(cells) for term in terms))
+
+    return Term(kind or terms[0].kind, evaluate, is_single=any(term.is_single for term in terms))
 
 
 def _quantity(term: Term) -> Term:
@@ -231,6 +234,7 @@ def _any(terms: list[Term]) -> Term:
 
 def _comparison(left: Term, operator: type, right: Term) -> Term:
     left, right = _alike(left, right)
+    is_single = left.is_single or right.is_single
     if left.kind == "level" and operator not in (ast.Eq, ast.NotEq) and (left.column or right.column):
         column = left.column or right.column
         if column and column.kind != "ordinal":
@@ -239,7 +243,12 @@ def _comparison(left: Term, operator: type, right: Term) -> Term:
     def violation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         # The gap tells a search which way a broken condition lies.
         gap = np.abs(first - second) / (np.abs(first) + np.abs(second))
-        return np.where(_COMPARISONS[operator](first, second), 0.0, 0.5 + np.nan_to_num(gap, nan=1.0) / 2)
+        # 1.15 * 100 is not quite 115, and a cell that stays missing is equal to itself.
+        is_equal = (gap < 1e-7) if is_single else (gap < 1e-9) & (np.abs(first - second) < 1e-6)
+        if operator in (ast.Eq, ast.NotEq):
+            is_equal = is_equal | (np.isnan(first) & np.isnan(second))
+        holds = np.where(is_equal, _COMPARISONS[operator](0, 0), _COMPARISONS[operator](first, second))
+        return np.where(holds, 0.0, 0.5 + np.nan_to_num(gap, nan=1.0) / 2)
 
     return _apply(violation, left, right, kind="condition")
 
@@ -272,6 +281,8 @@ def _alike(left: Term, right: Term) -> tuple[Term, Term]:
 def _read(term: Term, like: Term) -> Term:
     cell = pd.Series([term.constant], dtype=object)
     if like.kind == "level" and like.column and term.constant is not None:
+        if like.column.is_group and term.constant == DROPPED:
+            return _constant("level", np.nan)
         if not (code := like.column.read(cell)[0]) >= 0:
             raise unknown_name(str(like.column.name), term.constant, like.column.levels, "level")
         return _constant("level", code)

@@ -52,13 +52,16 @@ class Relations:
 
         violations = {}
         for at, formula in self._rules.derived.items():
-            moved = np.zeros(len(batch), dtype=bool)
+            moved, left_code = np.zeros((2, len(batch)), dtype=bool)
             for source in formula.inputs:
-                moved |= differs(cells(source, False), cells(source, True))
+                has_moved = differs(cells(source, False), cells(source, True))
+                moved |= has_moved
+                if source in formula.old_inputs:  # the way from a special code to a number has no length
+                    left_code |= has_moved & self._actions.is_special(np.array(source), cells(source, True))
             own = cells(at, True)
             known[at, False] = value = np.where(moved, self._compute(at, cells), own)
-            violations[f"{formula.place} ({formula.text})"] = differs(value, own) & ~self._can_store(
-                at, value
+            violations[f"{formula.place} ({formula.text})"] = left_code | (
+                differs(value, own) & ~self._can_store(at, value)
             )
             violations |= self._actions.breaches(at, own, value)
         violations |= {f"{rule.place} ({rule.text})": rule.violation(cells) for rule in self._rules.require}
@@ -75,22 +78,23 @@ class Relations:
             return value.astype(np.float32).astype(float) if self._actions.domains.is_single[at] else value
 
     def _can_store(self, at: int, value: np.ndarray) -> np.ndarray:
-        """False after a division by zero, say, or for a special code or a level that training lacked."""
+        """False for no number, a special code, a new level, or a negative value where training had none."""
         least, most = self._actions.domains.dtype_range[at]
+        column = self._rules.columns[at]
+        if column.kind != "date" and column.usual(self._actions.domains.special.get(at, ()))[0] >= 0:
+            least = 0
         return ~np.isnan(self._actions.anchor(np.array(at), value)) & (value >= least) & (value <= most)
 
     def _check_formula(self, at: int, sample: np.ndarray) -> None:
         formula, column = self._rules.derived[at], self._rules.columns[at]
-        if formula.reads_old or max(formula.inputs, default=0) >= sample.shape[1]:
+        if formula.old_inputs or max(formula.inputs, default=0) >= sample.shape[1]:
             return
         read = np.array([at, *formula.inputs])
         sample = sample[~np.isnan(self._actions.anchor(read, sample[:, read])).any(axis=1)]
-        computed = np.broadcast_to(self._compute(at, lambda source, _: sample[:, source]), len(sample))
-        rounding = (
-            0
-            if column.has_levels
-            else column.step * (1 + 1e-6) + 1e-6 * np.abs(sample[:, at]) * column.is_single
-        )
+        compute = self._compute if column.has_levels else lambda _, cells: formula.value(cells)
+        computed = np.broadcast_to(compute(at, lambda source, _: sample[:, source]), len(sample))
+        # Less than a step allows for rounding to the nearest, down or up.
+        rounding = column.step * (1 - 1e-6) + 1e-6 * np.abs(sample[:, at]) * column.is_single
         wrong = np.flatnonzero(~(np.abs(computed - sample[:, at]) <= rounding))
         if len(wrong) > _WRONG_SHARE * len(sample):
             held, got = map(show, column.values(np.array([sample[wrong[0], at], computed[wrong[0]]])))
@@ -102,5 +106,5 @@ class Relations:
 
 def _rounded(column: Column, value: np.ndarray) -> np.ndarray:
     if column.kind != "number":
-        return column.low + np.round((value - column.low) / column.step) * column.step
+        return column.origin + np.round((value - column.origin) / column.step) * column.step
     return np.round(value, round(-np.log10(column.step))) + 0.0

@@ -40,6 +40,14 @@ class Rules:
     def has_limits(self) -> bool:
         return bool(self.require) or any(key not in ("frozen", "cost", "special") for _, key in self.places)
 
+    def thresholds(self) -> dict[int, np.ndarray]:
+        """For a column, the constants of the conditions that do nothing but compare it with some."""
+        found: dict[int, list[float]] = {}
+        for rule in self.require:
+            if constants := rule.thresholds():
+                found.setdefault(min(rule.inputs), []).extend(constants)
+        return {at: np.array(constants) for at, constants in found.items()}
+
     def _clear_limits(self) -> None:
         count = len(self.columns)
         self.direction = np.zeros(count)  # 1 may only rise, -1 may only fall

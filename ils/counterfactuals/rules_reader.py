@@ -112,7 +112,7 @@ class _Reader:
         self._derive(derived, f"{source}derived")
         for at, text in enumerate(require):
             condition = Expression(text, f"{source}require[{at}]", self._lookup).as_condition()
-            if not (condition.inputs or condition.reads_old):
+            if not (condition.inputs or condition.old_inputs):
                 raise ValueError(f"{condition.place}: {condition.text!r} names no column.")
             self.rules.require.append(condition)
 
@@ -201,7 +201,8 @@ class _Reader:
                     *(end for rule in conditions for end in rule.thresholds() or ()),
                 ]
             )
-            nearby = np.concatenate([ends, np.nextafter(ends, np.inf), np.nextafter(ends, -np.inf)])
+            ends = np.unique(ends[np.isfinite(ends)])
+            nearby = np.concatenate([ends, ends[1:] / 2 + ends[:-1] / 2, [-1e300, 1e300]])
             every = np.arange(-1.0, len(column.levels)) if column.has_levels else nearby[np.isfinite(nearby)]
             tried = rules.values.get(at, every)
             holds = ~(
@@ -245,6 +246,12 @@ class _Reader:
         name = self._spelt("in the expression", text)
         if (at := self._positions[name]) is not None:
             self._refuse_huge(at, "an expression")
+            if any(
+                isinstance(level, Integral) and abs(int(level)) >= EXACT for level in self._columns[at].levels
+            ):
+                raise ValueError(
+                    f"column {name!r} holds integers beyond 2**53. Use `values` or `within` for it."
+                )
             return at, self._columns[at]
         if name not in self._rows:
             raise ValueError(f"the rows lack the column {name!r}.")

@@ -73,7 +73,7 @@ def _better(
         np.zeros(len(query), dtype=int),
         np.zeros(len(query)),
     )
-    for at in np.unique(moves.column[allowed.any(axis=0)]):
+    for at in np.union1d(moves.column[allowed.any(axis=0)], np.flatnonzero(is_forced.any(axis=0))):
         own = moves.column == at
         extra = problem.price(np.array(at), rows.codes[:, [at]], values[:, own])
         limit, owner = problem.tiers(counts + 1), query[line]

@@ -42,10 +42,8 @@ def _copies(problem: Problem, query: np.ndarray, exact: bool) -> Candidates:
     copied = actions.nearest_allowed(codes, own)
     allowed = actions.allows(every, own, copied)
     if exact:
-        is_known, is_unruled = (
-            ~np.isnan(actions.anchor(every, codes)),
-            ~(actions.rules.ranged | actions.needs_own),
-        )
+        is_known = ~np.isnan(actions.anchor(every, codes)) & ~actions.is_special(every, codes)
+        is_unruled = ~(actions.rules.ranged | actions.needs_own)
         as_it_is = actions.can_store(codes) & (actions.allows(every, own, codes) | (is_known & is_unruled))
         copied, allowed = np.where(as_it_is, codes, copied), as_it_is | (allowed & is_known)
     return Candidates(query[line], np.where(allowed & problem.free[query[line]], copied, start))

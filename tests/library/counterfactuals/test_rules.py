@@ -399,3 +399,78 @@ def test_a_bad_file_is_named(tmp_path, text, message):
     frame, _, explainer = lending()
     with pytest.raises(ValueError, match=rf"rules\.yaml.*({message})"):
         explainer.explain(frame.head(2), rules=tmp_path / "rules.yaml")
+
+
+def explain_one(frame, condition, row, **settings):
+    return ils.Explainer(condition).fit(pd.DataFrame(frame)).explain(pd.DataFrame([row]), 1, **settings)
+
+
+def test_an_alternative_keeps_a_range_that_forces_a_change():
+    frame = {"a": np.arange(48) % 12, "b": np.arange(48) // 4}
+    answers = explain_one(
+        frame, lambda rows: rows.a + rows.b > 12, {"a": 2, "b": 2}, ranges={"a": (6, 11)}, n=3
+    )
+    assert answers.counterfactuals.to_numpy().tolist() == [[11, 2]]
+
+
+@pytest.mark.parametrize(
+    ("own", "rules", "after"),
+    [
+        (100, {"require": ["x <= 1.15 * old.x"]}, 115),
+        (0.7, {"require": ["x - old.x <= 0.1"]}, 0.8),
+        (50000.7, {"columns": {"x": {"max_move": 0.1}}}, 50000.8),
+        (100, {"require": ["x in [100, 2000.3, 5000]"]}, 2000.3),
+    ],
+)
+def test_a_value_on_the_limit_is_found(own, rules, after):
+    frame = {"x": np.linspace(own - 0.5, own + 2 * (after - own) + 0.5, 400).round(1)}
+    answers = explain_one(frame, lambda rows: rows.x >= after, {"x": own}, rules=rules)
+    assert answers.counterfactuals.x.tolist() == [after]
+
+
+def test_float32_cells_are_on_the_limits_that_they_are_written_as():
+    frame = pd.DataFrame({"x": np.arange(100) / 100}, dtype="float32")
+    explainer = ils.Explainer(lambda rows: rows.x > 0.395).fit(frame)
+    rules = {"require": ["x <= 0.4"], "columns": {"x": {"within": [0, 0.4]}}}
+    assert explainer.explain(frame[40:41], 1, rules=rules).already.all()
+    assert (
+        explainer.explain(frame[:1], rules={"columns": {"x": {"special": [0.4]}}}).counterfactuals.x.iloc[0]
+        > 0.405
+    )
+
+
+def test_a_missing_cell_that_stays_is_equal_to_itself():
+    frame = {"x": np.arange(100), "y": np.arange(100.0)}
+    assert explain_one(
+        frame, lambda rows: rows.x > 50, {"x": 1, "y": np.nan}, rules={"require": ["y == old.y"]}
+    ).found.all()
+
+
+def test_a_derived_column_is_not_negative_and_does_not_count_from_a_code():
+    frame = {"years": np.where(np.arange(200) < 20, -9, np.arange(200) % 30), "age": 18 + np.arange(200) % 40}
+    rules = {"derived": {"age": "old.age + years - old.years"}}
+    assert not explain_one(
+        frame, lambda rows: rows.years.between(0, 5), {"years": 29, "age": 20}, rules=rules
+    ).found.any()
+    assert not explain_one(
+        frame, lambda rows: rows.years > 5, {"years": -9, "age": 20}, rules=rules
+    ).found.any()
+
+
+@pytest.mark.parametrize("derived", [{"high": "a < 20"}, {"next": "a"}])
+def test_a_formula_that_is_one_step_off_is_wrong(derived):
+    frame = {"a": np.arange(100), "high": 1 * (np.arange(100) > 50), "next": np.arange(1, 101)}
+    with pytest.raises(ValueError, match="does not give"):
+        explain_one(
+            frame, lambda rows: rows.high > 0, {"a": 1, "high": 0, "next": 2}, rules={"derived": derived}
+        )
+
+
+def test_a_condition_on_huge_codes_is_refused_by_name():
+    with pytest.raises(ValueError, match=r"'x' holds integers beyond 2\*\*53"):
+        explain_one(
+            {"x": 2**60 + np.arange(40) % 5},
+            lambda rows: rows.x % 2,
+            {"x": 2**60},
+            rules={"require": ["x > old.x"]},
+        )

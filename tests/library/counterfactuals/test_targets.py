@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, IsolationForest, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from tables import loans, pipeline, with_cells
 
 import ils
@@ -134,3 +137,9 @@ def test_responsiveness_is_the_share_that_brute_force_counts():
                 model.predict(with_cells(row, [{name: at} for at in values])) == "approved" if values else [0]
             )
             assert shares[name].iloc[position] == pytest.approx(np.mean(hits))
+
+
+def test_every_refit_knows_a_level_that_occurs_once():
+    X = HOMES.assign(rooms=[99, *HOMES.rooms[1:]])
+    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["rooms"])), LinearRegression())
+    assert [len(other.predict(X)) for other in ils.refits(model, X, PRICES)] == [len(X)] * 8

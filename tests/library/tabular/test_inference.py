@@ -17,6 +17,7 @@ import ils
 RANDOM, ROWS = np.random.default_rng(0), 600
 COUNTS = RANDOM.integers(0, 60, ROWS)
 AMOUNTS = RANDOM.uniform(100, 900, ROWS).round(2)
+DAYS = np.datetime64("2020-01-01") + RANDOM.integers(0, 3000, ROWS).astype("m8[D]")
 
 
 def sometimes(code, values, share=0.1):
@@ -40,6 +41,15 @@ def described(values, name="x"):
         (sometimes(-999, AMOUNTS), "number", False, "-999"),
         (sometimes(99999, AMOUNTS), "number", False, "99999"),
         (sometimes(RANDOM.choice([96, 98], ROWS), COUNTS // 4), "number", True, "96, 98"),
+        (sometimes(RANDOM.choice([999, 9999], ROWS), COUNTS), "number", True, "999, 9999"),
+        (sometimes(-9999, COUNTS - 20), "number", True, "-9999"),
+        (sometimes(999.9, AMOUNTS / 10), "number", False, "999.9"),
+        (sometimes(99999999, AMOUNTS).astype("float32"), "number", False, "100000000"),
+        (sometimes("-9", (COUNTS % 8).astype(str)), "category", True, "-9"),
+        (sometimes("?", RANDOM.choice(["a", "b"], ROWS)), "category", True, "?"),
+        (sometimes(np.datetime64("9999-12-31"), DAYS), "date", False, "9999-12-31"),
+        (np.busday_offset(DAYS, 0, "forward"), "date", True, ""),
+        (pd.to_datetime(DAYS).strftime("%Y%m%d").astype(int), "number", True, ""),
         (COUNTS + 40, "number", True, ""),
         (AMOUNTS - 500, "number", False, ""),
         (AMOUNTS.astype(str), "number", False, ""),
@@ -167,3 +177,16 @@ answers = ils.Explainer(model).fit(X).explain(X[:20], threshold=0.95, n=2)
 assert answers.changes.groupby(["row", "answer"]).size().max() > 3 and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    "values", [pd.Categorical(sometimes(-9, COUNTS % 8)), sometimes("", RANDOM.choice(["a", "b"], ROWS))]
+)
+def test_no_answer_copies_a_special_level(values):
+    frame = pd.DataFrame({"x": values, "other": COUNTS})
+    assert not ils.Explainer(lambda rows: rows.x.isin([-9, ""])).fit(frame).explain(frame.tail(3)).found.any()
+
+
+def test_a_narrow_dtype_widens_to_hold_the_training_range():
+    explainer = ils.Explainer(lambda rows: rows.a > 200).fit(pd.DataFrame({"a": np.arange(300)}))
+    assert explainer.explain(pd.DataFrame({"a": [5]}, dtype="int8")).counterfactuals.a.tolist() == [201]
