@@ -24,7 +24,7 @@ from ilsbench.scripts.paper_setup import Setup
 SMALL = ("sonar", "clean1", "soybean", "anneal", "credit")
 LARGE = ("madelon", "clean2", "isolet", "adult", "cover")
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
-_MANY_ROWS = 2500
+_MANY_ROWS, _MANY_CELLS = 2500, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,13 @@ HEADER = Line(
 
 
 def accuracy(quick: bool, overrides: Sequence[str] = ()) -> Iterator[Line]:
-    """Means over five splits, or two of a large table. A quick run has two splits of the small ones."""
+    """Means over five splits, or fewer of a large table. A quick run has two splits of the small ones."""
     ILSClassifier().fit(*datasets.load_iris(return_X_y=True))  # pays for the imports
     for table in tables(quick, Setup(overrides)):
-        seeds = range(2 if quick or len(table.labels) > _MANY_ROWS else 5)
-        splits = [table.split(None, seed) for seed in seeds]
+        count = (
+            1 if table.features.size > _MANY_CELLS else 2 if quick or len(table.labels) > _MANY_ROWS else 5
+        )
+        splits = [table.split(None, seed) for seed in range(count)]
         models = ILSClassifier(), HistGradientBoostingClassifier(random_state=0), logistic_regression()
         runs = np.array([[measure(model, split) for split in splits] for model in models])
         (ours, boosting, logistic), gaps = runs.mean(axis=1), runs[0, :, 0] - runs[1, :, 0]
@@ -63,7 +65,7 @@ def accuracy(quick: bool, overrides: Sequence[str] = ()) -> Iterator[Line]:
             ours=f"{ours[0]:.3f}",
             boosting=f"{boosting[0]:.3f}",
             logistic=f"{logistic[0]:.3f}",
-            difference=f"{gaps.mean():+.3f} ± {gaps.std(ddof=1):.3f}",
+            difference=f"{gaps.mean():+.3f}" + (f" ± {gaps.std(ddof=1):.3f}" if count > 1 else ""),
             log_losses=f"{ours[1]:.3f}, {boosting[1]:.3f}",
             seconds=f"{ours[2]:.1f} s, {boosting[2]:.1f} s",
         )
