@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+lazy from playwright.sync_api import sync_playwright
+
 from ilsbench.datasets.openml_cache import data_folders, fetch
 from ilsbench.datasets.titanic import OPENML_ID
-
-lazy from playwright.sync_api import sync_playwright
 
 _ADULT = 1590
 _MOVES = 40
