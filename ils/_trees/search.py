@@ -10,7 +10,7 @@ from ils._trees.moves import Offers, Search, is_changed, look, offer
 from ils._trees.pairs import Bounds, scan_pairs
 from ils._trees.walks import bin_of, copy, kernel, stage
 
-_WIDTH = 3
+_WIDTH, _ALTERNATIVES_WIDTH = 6, 2
 _MOST_STEPS = 128
 _MOST_EXCHANGED = 8
 
@@ -21,7 +21,8 @@ def solve(
     """For each query: its best hit's codes, their count (infinite without a hit), and the proven floor."""
     queries, columns = offers.anchor.shape
     codes, (counts, floors) = np.empty((queries, columns)), np.empty((2, queries))
-    beams, margins = np.empty((2, _WIDTH, offers.start.shape[1]), dtype=int), np.empty(_WIDTH)
+    width = _ALTERNATIVES_WIDTH if offers.taken.shape[1] else _WIDTH
+    beams, margins = np.empty((2, width, offers.start.shape[1]), dtype=int), np.empty(width)
     search, bounds = Search.of(forest, goal, offers), Bounds.of(forest, columns)
     _solve(search, bounds, beams, margins, int(max_changes), most_looks, codes, counts, floors)
     return codes, counts, floors
@@ -110,7 +111,7 @@ def _admit(
 @stage
 def _improve(search: Search, query: int, state: np.ndarray) -> None:
     """Undo or shorten the best hit's changes, and exchange one or two for another, while any of it helps."""
-    record, columns = search.record, len(search.offers.cost)
+    record, columns, is_alternative = search.record, len(search.offers.cost), search.offers.taken.shape[1] > 0
     while True:
         count, price = record[0], record[1]
         copy(search.best, state)
@@ -118,7 +119,8 @@ def _improve(search: Search, query: int, state: np.ndarray) -> None:
             is_free = search.offers.is_free[query, column]
             search.is_open[column] = is_free and is_changed(search, query, column, state[column])
         look(search, query, state)
-        if record[0] == count and record[1] == price and not _exchange(search, query, state):
+        is_stuck = record[0] == count and record[1] == price
+        if is_stuck and (is_alternative or not _exchange(search, query, state)):
             return
 
 

@@ -4,10 +4,12 @@ A state holds a row's bin in each column.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 
 from ils._trees.forest import NEVER, Forest
 
@@ -15,12 +17,20 @@ from ils._trees.forest import NEVER, Forest
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that it can compile: a third of a second, of no use to a cached kernel.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compiled on first use, and cached. Numba sees an edit to the kernel's own file only."""
-    try:
-        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
-    except RuntimeError:  # there is no folder to write a cache to
-        return numba.njit(function, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        with suppress(RuntimeError):  # there is no folder to write to
+            compiled._cache = _Cache(function)
+    return compiled
 
 
 # For what only kernels call. An `inlined` function is one of inner loops, where passing tuples of arrays

@@ -6,7 +6,17 @@ from dataclasses import astuple
 from functools import partial
 from typing import Any
 
-from ilsbench.scripts.bench import accuracy, explaining, fitting, floor, growth, harness, reading, recourse
+from ilsbench.scripts.bench import (
+    accuracy,
+    explaining,
+    fitting,
+    floor,
+    growth,
+    harness,
+    reading,
+    recourse,
+    trees,
+)
 from ilsbench.scripts.bench.timing import Line
 from ilsbench.scripts.sweep.provenance import hardware
 
@@ -30,6 +40,7 @@ def main() -> None:
         "paper": explaining.paper_search,
         "recourse": recourse.recourse,
         "survival": recourse.survival,
+        "trees": trees.trees,
         "floor": floor.lower_bounds,
         "sweep": partial(harness.sweep, overrides=args.set),
         "help": harness.help_text,

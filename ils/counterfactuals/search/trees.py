@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,10 +21,13 @@ lazy from ils._trees.forest import Forest
 lazy from ils._trees.moves import Offers
 lazy from ils._trees.search import solve
 
-# The looks that one query may spend on pairs: on a table whose pairs a grid could scan, and on a wider one.
+_NARROW = 40
+# The looks that one query may spend on pairs: with at most so many columns to change, and with more.
 _NARROW_LOOKS, _WIDE_LOOKS = 4096, 128
 _MOST_DIGITS = 18
 _CERTAIN = 37.5  # the logit at which a probability rounds to 1
+
+_last_ends: WeakKeyDictionary[ActionSet, tuple[Forest, np.ndarray]] = WeakKeyDictionary()
 
 
 def trees_before(*stages: Stage) -> Stage:
@@ -37,15 +41,17 @@ def _run(stages: Sequence[Stage], progress: Progress) -> None:
         for stage in stages:
             stage(progress)
         return
-    is_narrow = problem.actions.movable.sum() <= 150 and grids.pair_grid(problem.actions) is not None
+    is_narrow = problem.actions.movable.sum() <= _NARROW
     codes, counts, floors = _search(problem, members, _NARROW_LOOKS if is_narrow else _WIDE_LOOKS)
     hit = np.flatnonzero(np.isfinite(counts))
     progress.found += Candidates(hit, codes[hit])
     progress.floor = floors = np.maximum(progress.floor, floors)
 
     # Prototypes may reach the target where the beam stalled, and a grid may scan pairs that were too many.
-    is_open = np.isinf(counts) | (is_narrow & (floors == 2) & (counts > 2)) if problem.is_first else False
-    is_open &= floors <= problem.max_changes
+    may_shrink = problem.is_first & (floors <= problem.max_changes)
+    is_open, lacks_pairs = may_shrink & np.isinf(counts), may_shrink & (floors == 2) & (counts > 2)
+    if lacks_pairs.any() and grids.pair_grid(problem.actions) is not None:
+        is_open |= lacks_pairs
     # Trying everything finds the cheapest answer, and misses no alternative.
     query = np.flatnonzero(counts > (1 if problem.is_first else problem.max_changes))
     is_small = np.isin(progress.everyone, query[exhaustive.is_small(problem[query])] if len(query) else ())
@@ -125,12 +131,20 @@ def _offers(problem: Problem, members: list[TreeOracle], forest: Forest) -> Offe
     low, high = (np.broadcast_to(end, own.shape) for end in actions.limits(actions.every, own))
     span = np.where(actions.is_ordered, actions.domains.span, np.nan)
     numbers = (
-        *_allowed_ends(actions, forest, own),
+        *_remembered_ends(actions, forest, own),
         *(actions.rules.cost, span, [column.median for column in actions.rules.columns]),
         *(start, actions.anchor(actions.every, own), low, high),
     )
     flags = problem.free, differs(problem.start, own), problem.taken
     return Offers(*(_plain(array, float) for array in numbers), *(_plain(array, bool) for array in flags))
+
+
+def _remembered_ends(actions: ActionSet, forest: Forest, rows: np.ndarray) -> np.ndarray:
+    """Without steps, they are the same for every chunk of rows and every round of alternatives."""
+    last = _last_ends.get(actions)
+    if last is None or last[0] is not forest or (actions.rules.step > 0).any():
+        _last_ends[actions] = last = forest, _allowed_ends(actions, forest, rows)
+    return last[1]
 
 
 def _allowed_ends(actions: ActionSet, forest: Forest, rows: np.ndarray) -> np.ndarray:
