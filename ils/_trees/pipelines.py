@@ -30,7 +30,9 @@ class Pipeline:
         return self.learner.features(inputs, used)
 
     def fingerprint(self) -> Hashable:
-        return digest(self.steps), self.learner.fingerprint()
+        kinds = type(self.model.model), type(self.learner.model)
+        methods = [vars(base).get(name) for kind in kinds for base in kind.__mro__ for name in _METHODS]
+        return digest(self.steps), self.learner.fingerprint(), tuple(methods)
 
 
 def find_pipeline(model: Model) -> Pipeline | None:

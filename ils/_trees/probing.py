@@ -112,6 +112,7 @@ class Probe:
                 for grid in self.grids
             ]
         )
+        between[reach.blank & (random.random(between.shape) < 0.2)] = np.nan
         codes = self.snapped(every, np.vstack([sample[:_TRIALS], mixed, between]))
         is_inside = np.where(np.isnan(codes), reach.blank, (codes >= reach.low) & (codes <= reach.high))
         return np.where(is_inside, codes, self._filler)

@@ -10,7 +10,7 @@ from ils._trees.moves import Offers, Search, is_changed, look, offer
 from ils._trees.pairs import Bounds, scan_pairs
 from ils._trees.walks import bin_of, copy, kernel, stage
 
-_WIDTH, _ALTERNATIVES_WIDTH = 6, 2
+_WIDTH, _NARROW_WIDTH = 6, 2
 _MOST_STEPS = 128
 _MOST_EXCHANGED = 8
 
@@ -21,8 +21,7 @@ def solve(
     """For each query: its best hit's codes, their count (infinite without a hit), and the proven floor."""
     queries, columns = offers.anchor.shape
     codes, (counts, floors) = np.empty((queries, columns)), np.empty((2, queries))
-    width = _ALTERNATIVES_WIDTH if offers.taken.shape[1] else _WIDTH
-    beams, margins = np.empty((2, width, offers.start.shape[1]), dtype=int), np.empty(width)
+    beams, margins = np.empty((2, _WIDTH, offers.start.shape[1]), dtype=int), np.empty(_WIDTH)
     search, bounds = Search.of(forest, goal, offers), Bounds.of(forest, columns)
     _solve(search, bounds, beams, margins, int(max_changes), most_looks, codes, counts, floors)
     return codes, counts, floors
@@ -51,7 +50,10 @@ def _solve(
         for is_forced in offers.is_forced[query]:
             forced += is_forced
 
-        _beam_search(search, query, beams, margins, _MOST_STEPS if max_changes > 1 else 1)
+        # Alternatives are many, so each tries a narrow beam first.
+        for width in (_NARROW_WIDTH, _WIDTH):
+            if record[0] == inf and (offers.taken.shape[1] or width == _WIDTH):
+                _beam_search(search, query, beams, margins[:width], _MOST_STEPS if max_changes > 1 else 1)
         floor = max(forced, 1 if record[0] == 1 else 2)
         if 1 < record[0] < inf:
             _improve(search, query, state)

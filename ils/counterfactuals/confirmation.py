@@ -29,16 +29,24 @@ def confirm(
 ) -> Answers:
     """`problem` has a query for each row, and the first of `models` is the one that is explained."""
     model, target, frame, actions = models[0], problem.target, request.frame, problem.actions
-    complete, edited = request.edited(found)
     reached, probability = predicted[:0], np.full(len(found), np.nan)
     holds = np.ones(len(found), dtype=bool)
+    if problem.oracle.predicted is None:
+        complete, edited = request.edited(found)
+        judge, inputs = model, edited
+    else:
+        complete, edited = request.edited(found + Candidates(problem.row, problem.original))
+        judge, inputs = problem.oracle.ask_once(model, edited)
+        expected, predicted = predicted, judge.predict(inputs[len(found) :])
+        holds = (expected == predicted)[found.query] | model.is_regressor
+        complete, edited, inputs = (lines[: len(found)] for lines in (complete, edited, inputs))
     if len(found):
-        reached = target.predict(model, edited, found.query)
-        holds = target.accepts(reached, found.query)
+        reached = target.predict(judge, inputs, found.query)
+        holds &= target.accepts(reached, found.query)
         for other in models[1:]:
             holds &= target.hits(other, edited, found.query)
         if model.has_probabilities:
-            probability = model.predict_proba(edited)[np.arange(len(found)), reached]
+            probability = judge.predict_proba(inputs)[np.arange(len(found)), reached]
     reasons |= dict.fromkeys(np.setdiff1d(found.query, found.query[holds]).tolist(), _NOT_REPEATED)
     found, complete, edited = found[holds], complete[holds], edited[holds]
 

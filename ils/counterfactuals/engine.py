@@ -331,16 +331,18 @@ class Engine:
     ) -> tuple[Problem, np.ndarray]:
         """A query for each row, and the model's prediction for it."""
         codes, everyone = request.codes, np.arange(len(request.codes))
-        predicted = self.model.predict(request.frame) if len(codes) else everyone
+        subjects = [
+            Subject(model, self.encoder, request.for_model(model), codes, self.sample) for model in models
+        ]
+        oracle = choose_oracle(subjects)
+        if (predicted := oracle.predicted) is None:
+            predicted = self.model.predict(request.frame) if len(codes) else everyone
         if self.model.is_regressor:
             goal = read_range(target, threshold, self.prototypes.edges, predicted)
         else:
             goal = read_classes(target, threshold, self.classes_, predicted)
-        subjects = [
-            Subject(model, self.encoder, request.for_model(model), codes, self.sample) for model in models
-        ]
         problem = Problem(
-            oracle=choose_oracle(subjects),
+            oracle=oracle,
             target=goal,
             actions=request.actions,
             relations=request.relations,

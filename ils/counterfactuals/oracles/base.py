@@ -33,6 +33,8 @@ class Oracle(ABC):
     follows_space = False  # whether the model sees rows only through the latent space
     cheap_batch = 1024  # about this many candidates cost no more than the call itself
     voters = 10  # how many neighbours say which way a class lies
+    # The rows' predictions, if the oracle knows them. The model then confirms them along with the answers.
+    predicted: np.ndarray | None = None
 
     def __init__(self, subject: Subject) -> None:
         self.model = subject.model
@@ -54,6 +56,10 @@ class Oracle(ABC):
 
     def margins(self, batch: Batch, target: Target) -> np.ndarray:
         return self.ask(target.margins, batch)
+
+    def ask_once(self, model: Model, rows: pd.DataFrame) -> tuple[Model, Any]:
+        """A model and inputs that say what `model` says of `rows`, if that can spare it a second call."""
+        return model, rows
 
     def ranks_hits_first(self, target: Target) -> bool:
         """Whether every hit has a greater margin than every miss."""

@@ -5,14 +5,17 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from ils._models import Model
 from ils._tabular.columns import UNSEEN
 from ils._trees.pipelines import Pipeline, find_pipeline
 from ils.counterfactuals.candidates import Batch
 from ils.counterfactuals.oracles.base import Oracle, Subject
 from ils.counterfactuals.oracles.general import GeneralOracle
+lazy from ils._trees.ensemble import Link
 lazy from ils._trees.reach import Reach
-lazy from ils._trees.reading import Trees, read
+lazy from ils._trees.reading import Head, Trees, read
 lazy from ils._trees.walks import totals_of
 
 
@@ -24,6 +27,7 @@ class TreeOracle(Oracle):
     def __init__(self, subject: Subject, pipeline: Pipeline, trees: Trees, own: np.ndarray) -> None:
         self.model, self.trees, self.own = trees.head, trees, own
         self._subject, self._pipeline = subject, pipeline
+        self.predicted = trees.head.predict(trees.totals(own))
 
     @classmethod
     def serving(cls, subject: Subject) -> Self | None:
@@ -60,6 +64,12 @@ class TreeOracle(Oracle):
         if not is_known.all():
             answers[~is_known] = self._general.ask(question, batch[~is_known])
         return answers
+
+    def ask_once(self, model: Model, rows: pd.DataFrame) -> tuple[Model, Any]:
+        """A tree ensemble predicts its likeliest class, so only a tie needs its `predict` as well."""
+        outputs = model.predict(rows)[:, None] if model.is_regressor else model.predict_proba(rows)
+        has_tie = ((outputs == outputs.max(axis=1, keepdims=True)).sum(axis=1) != 1).any()
+        return (model, rows) if has_tie else (Head(Link("identity"), model.classes), outputs)
 
     @classmethod
     def _reading(cls, subject: Subject, pipeline: Pipeline, needed: Reach, codes: np.ndarray) -> Self | None:

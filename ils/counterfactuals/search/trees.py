@@ -22,7 +22,7 @@ lazy from ils._trees.moves import Offers
 lazy from ils._trees.search import solve
 
 _NARROW = 40
-# The looks that one query may spend on pairs: with at most so many columns to change, and with more.
+# The looks that one query may spend on pairs: for a first answer with few columns to change, and otherwise.
 _NARROW_LOOKS, _WIDE_LOOKS = 4096, 128
 _MOST_DIGITS = 18
 _CERTAIN = 37.5  # the logit at which a probability rounds to 1
@@ -41,7 +41,7 @@ def _run(stages: Sequence[Stage], progress: Progress) -> None:
         for stage in stages:
             stage(progress)
         return
-    is_narrow = problem.actions.movable.sum() <= _NARROW
+    is_narrow = problem.is_first and problem.actions.movable.sum() <= _NARROW
     codes, counts, floors = _search(problem, members, _NARROW_LOOKS if is_narrow else _WIDE_LOOKS)
     hit = np.flatnonzero(np.isfinite(counts))
     progress.found += Candidates(hit, codes[hit])

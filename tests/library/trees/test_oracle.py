@@ -257,6 +257,22 @@ def test_trees_that_disagree_with_the_model_are_not_used(monkeypatch):
     assert not isinstance(oracle_of(Explainer(model).fit(frame), frame), TreeOracle)
 
 
+def test_the_model_confirms_the_rows_and_their_answers_in_one_call(monkeypatch):
+    frame, labels = table()
+    model = HistGradientBoostingClassifier(max_iter=8).fit(frame, labels)
+    shipped, calls = HistGradientBoostingClassifier._raw_predict, []
+    explainer = Explainer(model).fit(frame)
+    assert explainer.explain(frame[:3]).found.all()
+
+    def changed_its_mind(model, rows):
+        """About the first row's answer, and about the second row itself."""
+        calls.append(len(rows))
+        return shipped(model, rows) * np.array([-1, 1, 1, 1, -1, 1])[:, None]
+
+    monkeypatch.setattr(HistGradientBoostingClassifier, "_raw_predict", changed_its_mind)
+    assert explainer.explain(frame[:3]).found.tolist() == [False, False, True] and calls == [6]
+
+
 @pytest.mark.parametrize("name", ["forest", "histogram", "xgboost", "lightgbm"])
 def test_a_refit_is_read_again(name):
     frame, labels = table()
