@@ -1,12 +1,12 @@
 """ILS by the paper's optimiser, with each of that optimiser's choices as a setting."""
 
 from dataclasses import dataclass
-from unittest.mock import patch
 
 import numpy as np
 
 from ils import ILS
-from ils._latent import adam
+from ils._latent.adam import Schedule
+from ils._latent.fitting import Fitter
 
 
 @dataclass
@@ -30,15 +30,8 @@ class AdamILS:
             max_iter=self.max_iter,
             random_state=self.random_state,
         )
-        # The library keeps these as constants, since its users have no reason to change them.
-        with patch.multiple(
-            adam,
-            _LEARNING_RATE=self.learning_rate,
-            _BATCH=self.batch_size,
-            _VALIDATION_SHARE=self.validation_share,
-            _PATIENCE=self.patience,
-        ):
-            return self._space.fit_transform(X)
+        schedule = Schedule(self.learning_rate, self.batch_size, self.validation_share, self.patience)
+        return Fitter(self._space, X, None).fit(self._space, schedule=schedule).transform(X)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return self._space.transform(X)

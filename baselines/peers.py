@@ -1,8 +1,7 @@
 """Our own searches, and Growing Spheres on a table, behind the interface of `search`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -35,12 +34,10 @@ class LatentSearch:
 
     def fit(self, setup: Setup) -> None:
         latent_model(setup, self)
-        self._model = setup.model
+        self._engine = replace(setup.model.engine_, least_gain=self.least_gain)
 
     def explain(self, rows: pd.DataFrame, targets: np.ndarray) -> pd.DataFrame:
-        # The library keeps it as a constant, since its users have no reason to change it.
-        with patch.object(paper, "LEAST_GAIN", self.least_gain):
-            answers = self._model.explain(rows, target=targets, search=self.search, **self.options)
+        answers = self._engine.explain(rows, target=targets, search=self.search, **self.options)
         return one_line_a_row(rows, answers)
 
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -55,20 +54,20 @@ class VAEEmbedding:
         self.network_ = VAE(X.shape[1], self.n_components, hidden, self.random_state)
         if fitted:
             self._start_informative()
-        # The library keeps these as constants, since its users have no reason to change them.
-        with patch.multiple(vae, VALIDATION_SHARE=self.validation_share, WARM_UP_SHARE=self.warm_up_share):
-            self.losses_ = train_vae(
-                self.network_,
-                self._rows(X),
-                self._reconstruction_loss,
-                epochs=max(self.epochs, math.ceil(self.min_steps / math.ceil(len(X) / self.batch_size))),
-                batch_size=self.batch_size,
-                learning_rate=self.learning_rate,
-                kl_warm_up=self.kl_warm_up,
-                patience=self.patience,
-                device=self.device,
-                seed=self.random_state,
-            )
+        self.losses_ = train_vae(
+            self.network_,
+            self._rows(X),
+            self._reconstruction_loss,
+            epochs=max(self.epochs, math.ceil(self.min_steps / math.ceil(len(X) / self.batch_size))),
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            kl_warm_up=self.kl_warm_up,
+            patience=self.patience,
+            validation_share=self.validation_share,
+            warm_up_share=self.warm_up_share,
+            device=self.device,
+            seed=self.random_state,
+        )
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:

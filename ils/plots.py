@@ -11,7 +11,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.gridspec import GridSpec
 
-from ils._latent import effects
 from ils._latent.heads import Head
 from ils._latent.projection import CurveProjection
 from ils._tabular.description import show
@@ -20,6 +19,7 @@ from ils._utils.arrays import differs, rank_within
 from ils.classifier import ILSClassifier
 from ils.counterfactuals._plots import importance, responsiveness, summary
 from ils.counterfactuals.answers import Answers
+lazy from ils._latent import effects
 
 __all__ = [
     "changes",

@@ -1,13 +1,18 @@
 """The paper's solver: Adam from a random start, in plain autograd, with early stopping."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 
-_LEARNING_RATE = 1e-3
-_BATCH = 4096
-_VALIDATION_SHARE = 0.2
-_PATIENCE = 50
+
+@dataclass(frozen=True)
+class Schedule:
+    learning_rate: float = 1e-3
+    batch_size: int = 4096
+    validation_share: float = 0.2
+    patience: int = 50  # steps without gain
+
 
 Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
@@ -19,10 +24,11 @@ def solve(
     k: int,
     max_iter: int,
     seed: int,
+    schedule: Schedule,
     tick: Callable[[], object],
 ) -> tuple[torch.Tensor, int]:
     """The weights (features, k) that did best on a validation part of `rows`, and the number of steps."""
-    held = min(_BATCH, int(len(rows) * _VALIDATION_SHARE)) if len(rows) >= 15 else 0
+    held = min(schedule.batch_size, int(len(rows) * schedule.validation_share)) if len(rows) >= 15 else 0
 
     def batch(positions: torch.Tensor) -> Batch:
         logits = _logits(rows[positions])
@@ -32,12 +38,14 @@ def solve(
         return rows[positions], similarity, torch.xlogy(similarity, similarity).sum(dim=1)
 
     training = torch.arange(held, len(rows))
-    batches = [batch(positions) for positions in training.tensor_split(-(-len(training) // _BATCH))]
+    batches = [
+        batch(positions) for positions in training.tensor_split(-(-len(training) // schedule.batch_size))
+    ]
     validation = batch(torch.arange(held)) if held else batches[0]
 
     uniform = torch.rand(rows.shape[1], k, generator=torch.Generator().manual_seed(seed), dtype=rows.dtype)
     weights = ((2 * uniform - 1) / rows.shape[1] ** 0.5).to(rows.device).requires_grad_()
-    optimiser = torch.optim.Adam([weights], lr=_LEARNING_RATE)
+    optimiser = torch.optim.Adam([weights], lr=schedule.learning_rate)
     best, best_loss, best_step = weights.detach().clone(), torch.inf, 0
     for step in range(1, max_iter + 1):
         tick()
@@ -48,7 +56,7 @@ def solve(
             loss = float(_loss(weights, *validation))
         if loss < best_loss:
             best, best_loss, best_step = weights.detach().clone(), loss, step
-        elif step - best_step >= _PATIENCE:
+        elif step - best_step >= schedule.patience:
             break
     return best.double(), step
 

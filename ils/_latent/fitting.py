@@ -34,10 +34,12 @@ class Fitter:
             self._loss = Divergence(rows, block_size(len(rows)), self._labels, settings.label_weight)
 
     @plain_torch()
-    def fit(self, space: Any, tick: Callable[[], object] = lambda: None) -> Any:
+    def fit(
+        self, space: Any, tick: Callable[[], object] = lambda: None, schedule: adam.Schedule | None = None
+    ) -> Any:
         """Fit `space`, which has these settings but for a k that may be smaller.
 
-        Each step calls `tick`.
+        Each step calls `tick`. `schedule` is for Adam.
         """
         limits = _LARGE_MAX_ITER if is_large(self._prepared.rows) else _MAX_ITER
         k, max_iter = space.n_components, space.max_iter or limits[space.solver]
@@ -45,7 +47,14 @@ class Fitter:
             weights, space.n_iter_ = lbfgs.solve(self._loss, *self._spectrum, k, max_iter, space.tol, tick)
         else:
             weights, space.n_iter_ = adam.solve(
-                self._prepared.rows, self._labels, space.label_weight, k, max_iter, self._seed, tick
+                self._prepared.rows,
+                self._labels,
+                space.label_weight,
+                k,
+                max_iter,
+                self._seed,
+                schedule or adam.Schedule(),
+                tick,
             )
         components = np.zeros((k, len(self._mean)))
         components[: weights.shape[1]] = weights.T.cpu().numpy()

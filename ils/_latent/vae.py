@@ -56,6 +56,8 @@ def train_vae(
     kl_weight: float = 1.0,
     kl_warm_up: float = 0.0,
     patience: int | None = None,
+    validation_share: float = VALIDATION_SHARE,
+    warm_up_share: float = WARM_UP_SHARE,
     device: str = "cpu",
     seed: int = 0,
 ) -> list[float]:
@@ -84,7 +86,7 @@ def train_vae(
         return reconstruction_loss(model.decode(z), batch) + weight * divergence
 
     if patience is not None:
-        n_held_out = math.ceil(VALIDATION_SHARE * len(rows))
+        n_held_out = math.ceil(validation_share * len(rows))
         held_out, rows = rows[shuffled()].split([n_held_out, len(rows) - n_held_out])
     n_batches = math.ceil(len(rows) / batch_size)
     optimizer = torch.optim.Adam(model.parameters(), lr=learning_rate, fused=True)
@@ -95,7 +97,7 @@ def train_vae(
         for step, batch in enumerate(shuffled().tensor_split(n_batches)):
             progress = (epoch + (step + 0.5) / n_batches) / epochs
             if patience is None:
-                share = min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE))
+                share = min(progress / warm_up_share, (1 - progress) / (1 - warm_up_share))
                 optimizer.param_groups[0]["lr"] = learning_rate * share
             optimizer.zero_grad()
             loss = loss_of(rows[batch], progress)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import wraps
+from functools import partial, wraps
 from numbers import Integral
 from typing import Any, Concatenate
 
@@ -54,6 +54,7 @@ class Engine:
     sample: np.ndarray
     names: list[Hashable]
     owner: str
+    least_gain: float = paper.LEAST_GAIN
     cache: DomainCache = field(default_factory=DomainCache)
 
     def frame(self, X: Any) -> pd.DataFrame:
@@ -196,7 +197,7 @@ class Engine:
         >>> print(explainer.explain(loans[10:11], rules={"columns": {"income": {"max_move": "20%"}}}))
         Row 10: Predicted 0. To get 1, change term from 24 to 12.
         """
-        stages = _stages(max_changes, n, search, objective)
+        stages = _stages(max_changes, n, search, objective, self.least_gain)
         short: dict[str, Any] = {"immutable": immutable, "ranges": ranges, "costs": costs}
         short |= {"only_increase": only_increase, "only_decrease": only_decrease}
         request = self.request(rows, rules, possible=search != "paper", **short)
@@ -406,7 +407,7 @@ def _solve(
     return found[np.argsort(found.query, kind="stable")], floors
 
 
-def _stages(max_changes: Any, n: Any, search: Any, objective: Any) -> Sequence[Stage]:
+def _stages(max_changes: Any, n: Any, search: Any, objective: Any, least_gain: float) -> Sequence[Stage]:
     if search not in ("sparse", "paper"):
         raise unknown_name("search", search, ("sparse", "paper"), "search")
     if objective not in ("fewest", "cost"):
@@ -417,4 +418,6 @@ def _stages(max_changes: Any, n: Any, search: Any, objective: Any) -> Sequence[S
         raise ValueError(f"max_changes must be a whole number, zero or more, not {max_changes!r}.")
     if search == "paper" and objective == "cost":
         raise ValueError('Algorithm 4 has no objective, so objective="cost" needs search="sparse".')
-    return paper.STAGES if search == "paper" else cheapest.STAGES if objective == "cost" else sparse.STAGES
+    if search == "paper":
+        return [partial(paper.descend, least_gain=least_gain)]
+    return cheapest.STAGES if objective == "cost" else sparse.STAGES

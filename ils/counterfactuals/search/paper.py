@@ -12,18 +12,18 @@ from ils._latent.projection import CurveProjection, Projection
 from ils._utils.chunks import chunks
 from ils.counterfactuals.candidates import Candidates, Moves
 from ils.counterfactuals.problem import Problem
-from ils.counterfactuals.search.progress import Progress, Stage
+from ils.counterfactuals.search.progress import Progress
 
 # A step must gain this share of the squared distance at the start.
 LEAST_GAIN = 1e-4
 
 
-def descend(progress: Progress) -> None:
+def descend(progress: Progress, least_gain: float) -> None:
     problem = progress.problem
     projection, everyone = problem.guide.projection, np.arange(len(problem))
     latent = projection.place(problem.start)
     residual = problem.guide.predicted_regions.nearest_centroids(latent, problem.wanted(everyone)) - latent
-    least = LEAST_GAIN * np.square(residual).sum(axis=1)
+    least = least_gain * np.square(residual).sum(axis=1)
     steps = (
         CurveSteps(problem, projection)
         if isinstance(projection, CurveProjection)
@@ -39,9 +39,6 @@ def descend(progress: Progress) -> None:
         found[query] = problem.hits(Candidates(query, codes[query]))
         query = query[~found[query]]
     progress.found += Candidates(np.flatnonzero(found), codes[found])
-
-
-STAGES: tuple[Stage, ...] = (descend,)
 
 
 class Steps(ABC):
