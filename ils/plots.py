@@ -11,15 +11,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.gridspec import GridSpec
 
-from ils._latent.heads import Head
-from ils._latent.projection import CurveProjection
 from ils._tabular.description import show
-from ils._tabular.encoding import unknown_name
 from ils._utils.arrays import differs, rank_within
-from ils.classifier import ILSClassifier
 from ils.counterfactuals._plots import importance, responsiveness, summary
-from ils.counterfactuals.answers import Answers
 lazy from ils._latent import effects
+lazy from ils._latent.heads import Head
+lazy from ils._latent.projection import CurveProjection
+lazy from ils._tabular.encoding import unknown_name
+lazy from ils.classifier import ILSClassifier
+lazy from ils.counterfactuals.answers import Answers
 
 __all__ = [
     "changes",

@@ -174,6 +174,12 @@ class KNN(ClassifierMixin, BaseEstimator):
         -------
         KNN
             This classifier.
+
+        Examples
+        --------
+        >>> knn = KNN(3).fit([[0], [1], [2], [3]], ["low", "low", "high", "high"])
+        >>> knn.classes_.tolist()
+        ['high', 'low']
         """
         self._validate_params()
         points, y = validate_data(self, densified(X), y, dtype=float)
@@ -199,6 +205,12 @@ class KNN(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n_samples, n_classes)
             The shares, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> knn = KNN(3).fit([[0], [1], [2], [3]], ["low", "low", "high", "high"])
+        >>> knn.predict_proba([[0.9]]).round(2).tolist()
+        [[0.33, 0.67]]
         """
         return self._tally(self._queries(X)) / self.voters_
 
@@ -214,6 +226,12 @@ class KNN(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n_samples,)
             A class for each row.
+
+        Examples
+        --------
+        >>> knn = KNN(3).fit([[0], [1], [2], [3]], ["low", "low", "high", "high"])
+        >>> knn.predict([[2.6]]).tolist()
+        ['high']
         """
         queries = self._queries(X)
         parts = chunks(len(queries), len(self.classes_))

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ils._tabular.description import show
-from ils._tabular.encoding import unknown_name
-from ils.counterfactuals.answers import Answers
+lazy from ils._tabular.encoding import unknown_name
+lazy from ils.counterfactuals.answers import Answers
 
 _BAR = "#0072B2"
 _LONGEST_LABEL, _MOST_GROUPS, _LABELLED_ROWS = 32, 60, 20
