@@ -107,20 +107,22 @@ class Learner:
     def _in_leading_directions(self, curves: Logistic, trial: Trial) -> Fitted:
         """With too few axes for the classes, fit the head again in those that there are."""
 
-        def reduced(fit: Logistic, rows: Rows) -> tuple[np.ndarray, Logistic]:
+        def reduced(fit: Logistic, *tables: Rows) -> tuple[np.ndarray, Logistic]:
             directions = self._directions(fit)[:, : self._most_axes]
             axes = fit.coefficients @ directions
-            latent = rows.times(axes)
-            features = Features.plain(latent.var(axis=0, dtype=float))
-            prior = np.full(len(features), 10.0)
-            start = replace(fit, coefficients=directions.T, prior=prior)
-            self._tick()
-            return axes, logistic.solve(replace(rows, matrix=latent, features=features), prior, start)
+            head = replace(fit, coefficients=directions.T, prior=np.full(axes.shape[1], 10.0))
+            for rows in tables:
+                latent = rows.times(axes)
+                features = Features.plain(latent.var(axis=0, dtype=float))
+                head = logistic.solve(replace(rows, matrix=latent, features=features), head.prior, head)
+                self._tick()
+            return axes, head
 
         folds = self._folds
         pairs = map(reduced, trial.fits, folds.training, strict=True)
         scores = folds.scores([replace(own, coefficients=axes @ own.coefficients) for axes, own in pairs])
-        axes, head = reduced(curves, self._rows)
+        # A fold can afford the many steps that all the rows of a large table cannot.
+        axes, head = reduced(curves, folds.training[0], self._rows)
         if not self._is_tiny:
             blend = folds.blend([scores])
             head, scores = _blended([head], blend), blend.scores

@@ -167,7 +167,7 @@ def _auc(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
     """As `roc_auc_score`, whose checks would take seconds with a thousand classes."""
     distinct, rank = np.unique(scores, return_inverse=True)
     negative, positive = np.bincount(2 * rank + is_positive, weights, 2 * len(distinct)).reshape(-1, 2).T
-    return positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum())
+    return float(positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum()))
 
 
 def _linear_map(space: Any, features: np.ndarray) -> Any:
