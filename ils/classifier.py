@@ -256,7 +256,7 @@ class ILSClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
 
         Returns
         -------
-        ndarray of shape (rows, n_components_)
+        ndarray of shape (rows, `n_components_`)
 
         Examples
         --------
