@@ -1,7 +1,9 @@
 """`ils explore`: the latent-space explorer, on the Titanic example, on a file, or on a saved model."""
 
 import argparse
+import gc
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +79,16 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"Name the column of {args.source} to predict with --target COLUMN.")
     require("explorer", "dash", "plotly", "shap", "xgboost")
 
+    # A start is mostly imports, and looking for garbage among them takes a tenth of its time.
+    gc.disable()
+    try:
+        page = _start(read, args)
+    finally:
+        gc.enable()
+    page.wait()
+
+
+def _start(read: Callable[[argparse.Namespace], Subject], args: argparse.Namespace) -> Page:
     with working(f"Reading {args.source}"):
         subject = read(args)
     # The browser loads its scripts while the model and the spaces are prepared.
@@ -86,7 +98,7 @@ def run(args: argparse.Namespace) -> None:
             page.open_browser()
         with working("Preparing the page"):
             _show(page, subject, args)
-    page.wait()
+    return page
 
 
 def _show(page: Page, subject: Subject, args: argparse.Namespace) -> None:
