@@ -38,7 +38,7 @@ class Explainer(BaseEstimator):
     one_hot_groups : dict, optional
         Names each group of 0/1 columns that stands for one category, so that at most one of them is set.
     categorical : list of columns, optional
-        Columns that are categories, whatever they hold. Those that a pipeline encodes are found by itself.
+        Columns that are categories, whatever they hold. Those that a pipeline encodes need not be named.
     task : {"classification", "regression"}, optional
         What a function or a network does. The default is classification.
 

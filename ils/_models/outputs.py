@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+lazy from scipy.optimize import linear_sum_assignment
 
 from ils._models.base import NOT_A_NUMBER, Reading, as_lines, as_probabilities
 from ils._tabular.labels import looks_continuous
