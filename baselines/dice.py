@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import dice_ml
+lazy from raiutils.exceptions import UserConfigValidationException
 
 from ils._utils.extras import require
 from ilsbench.baselines.search import Setup
@@ -49,8 +51,6 @@ class Dice:
 
     def fit(self, setup: Setup) -> None:
         require("peers", "dice_ml")
-        import dice_ml
-
         self._seed, self._model = setup.seed, _Rationed(setup.model)
         self._numbers = setup.train.select_dtypes("number").columns.tolist()
         self._free = [name for name in setup.train if name not in setup.frozen] if setup.frozen else "all"
@@ -69,8 +69,6 @@ class Dice:
         return pd.concat(answers, ignore_index=True)
 
     def _explain_one(self, row: pd.DataFrame, target: int) -> pd.DataFrame:
-        from raiutils.exceptions import UserConfigValidationException
-
         # Only the random method takes a seed. Both draw from the global generators.
         random.seed(self._seed)
         np.random.seed(self._seed)

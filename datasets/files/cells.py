@@ -13,12 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ils._tabular.units import Unit
 from ilsbench.datasets.files.buffers import blank, is_filled, may_have_padding, may_hold, without_empty
 from ilsbench.datasets.files.header import UNNAMED
 from ilsbench.datasets.files.limits import MAX_FILE_BYTES
 from ilsbench.datasets.files.spelling import Spelling, loose
 from ilsbench.datasets.files.threads import map_columns
-from ilsbench.datasets.files.units import Unit, unit_of
+from ilsbench.datasets.files.units import unit_of
 lazy from ilsbench.datasets.files.delimited import read_delimited
 lazy from ilsbench.datasets.files.parquet import read_parquet
 lazy from ilsbench.datasets.files.workbook import read_workbook

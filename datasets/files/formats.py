@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ilsbench.datasets.files.units import Unit
+from ils._tabular.units import Unit
 
 # The formats that a workbook names by number alone, as they show a positive number in the United States.
 BUILT_IN = {

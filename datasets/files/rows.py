@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ils._tabular.columns import Column
+from ils._tabular.units import Unit
 from ilsbench.datasets.files.cells import naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose
 from ilsbench.datasets.files.texts import MISSING_MARKERS, Texts
-from ilsbench.datasets.files.units import Unit
 from ilsbench.datasets.files.values import Converter, refuse_infinity
 
 

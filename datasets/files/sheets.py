@@ -17,11 +17,11 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook
 
+from ils._tabular.units import Unit
 from ilsbench.datasets.files.formats import padding, unit_of_format
 from ilsbench.datasets.files.header import HEAD_ROWS, column_names, find_header
 from ilsbench.datasets.files.limits import check_unpacked
 from ilsbench.datasets.files.spelling import Lookup, listed, loose
-from ilsbench.datasets.files.units import Unit
 from ilsbench.datasets.files.xlsx import Xlsx
 
 DAMAGED = "The file is damaged, locked with a password or not a workbook"

@@ -14,11 +14,11 @@ import pyarrow as pa
 from ils._tabular.columns import kind_of
 from ils._tabular.limits import MAX_LEVELS
 from ils._tabular.text import holds_measurements
+from ils._tabular.units import Unit
 from ilsbench.datasets.files import numbers
 from ilsbench.datasets.files.cells import Cells, is_opaque, naming, read_cells
 from ilsbench.datasets.files.spelling import Lookup, Spelling, listed, loose, tidy
 from ilsbench.datasets.files.texts import Texts
-from ilsbench.datasets.files.units import Unit
 from ilsbench.datasets.files.unusable import why_unusable
 from ilsbench.datasets.files.values import Converter, refuse_infinity
 

@@ -1,47 +1,19 @@
 """How a column of numbers was written, so that a page can show its values in the same way."""
 
 import re
-from dataclasses import dataclass
 from statistics import mode
 
 lazy import numpy as np
 lazy import pandas as pd
 lazy import pyarrow as pa
 
+from ils._tabular.units import Unit
+
 _PARTS = re.compile(r"(?P<prefix>\D*?)(?P<number>(?:(?<![^\W\d])[.,])?\d(?:.*\d)?)(?P<suffix>\D*)")
 _SIGNS = dict.fromkeys(map(ord, "+-−–()"))
 _SAMPLE = 32
 _BLOCK = 16_384
 _MOST_DECIMALS = 15
-
-
-@dataclass(frozen=True)
-class Unit:
-    """The way in which a file wrote a column's numbers.
-
-    Parameters
-    ----------
-    prefix, suffix : str
-        The currency or per cent sign, with the space that parted it from the digits.
-    decimals : int
-        The number of digits after the decimal mark.
-    thousands : bool
-        Whether the digits were in groups.
-    scale : float
-        The number as written is the stored value times this: 100 for per cent.
-
-    Examples
-    --------
-    >>> unit = Unit(suffix="%", decimals=1, scale=100.0)
-    >>> f"{unit.prefix}{0.125 * unit.scale:.{unit.decimals}f}{unit.suffix}"
-    '12.5%'
-    """
-
-    prefix: str = ""
-    suffix: str = ""
-    decimals: int = 0
-    thousands: bool = False
-    scale: float = 1.0
 
 
 def unit_of(texts: pa.Array, values: pd.Series) -> Unit | None:
@@ -58,7 +30,7 @@ def unit_of(texts: pa.Array, values: pd.Series) -> Unit | None:
     if is_plain and (not decimals or any(not unit or unit.decimals != decimals for unit in units)):
         return None
     # A cell outside the sample may have more digits.
-    while decimals < _MOST_DECIMALS and _are_cut(numbers, scale, decimals):
+    while decimals < _MOST_DECIMALS and _are_cut(numbers, float(scale), decimals):
         if is_plain:
             return None
         decimals += 1

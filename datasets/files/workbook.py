@@ -17,10 +17,10 @@ import numpy as np
 import psutil
 import pyarrow as pa
 
+from ils._tabular.units import Unit
 from ilsbench.datasets.files.limits import check_unpacked
 from ilsbench.datasets.files.sheets import DAMAGED, as_text
 from ilsbench.datasets.files.spelling import Spelling
-from ilsbench.datasets.files.units import Unit
 
 _SECONDS_BETWEEN_LOOKS = 0.01
 _ADVICE = "Delete any cells that lie far from the table, or save the table as CSV."

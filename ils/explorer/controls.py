@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -13,6 +12,7 @@ from ils._tabular.columns import DROPPED, EXACT, UNSEEN, Column
 from ils._tabular.decoding import holds_missing
 from ils._tabular.description import show
 from ils._tabular.frames import plain_dtype
+from ils._tabular.units import Unit
 
 MISSING = "(missing)"
 _TICKS = 100
@@ -23,33 +23,6 @@ _DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-
-
-@dataclass(frozen=True)
-class Unit:
-    """How the page writes a column's numbers.
-
-    Parameters
-    ----------
-    prefix, suffix : str
-        What stands before and after the digits, such as "$" or " kg".
-    decimals : int
-        The fewest digits to show after the decimal point.
-    thousands : bool
-        Whether commas part the digits into groups of three.
-    scale : float
-        What is written is the value times this: 100 for per cent.
-
-    Examples
-    --------
-    >>> units = {"amount": Unit("$", decimals=2, thousands=True), "rate": Unit(suffix="%", scale=100)}
-    """
-
-    prefix: str = ""
-    suffix: str = ""
-    decimals: int = 0
-    thousands: bool = False
-    scale: float | Decimal = 1.0
 
 
 class Control:

@@ -16,6 +16,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+lazy from trimap import TRIMAP
+lazy from umap import UMAP
 
 from ils import KNN
 from ilsbench.baselines.gradient_descent import GradientDescent
@@ -28,6 +30,7 @@ from ilsbench.scripts.experiments import counterfactual
 from ilsbench.scripts.experiments.embedding import split_settings
 from ilsbench.scripts.experiments.searching import Subject
 from ilsbench.scripts.experiments.sharing import check_dimension, fit_encoder, make_method
+lazy from ilsbench.baselines.trimap import seeded
 
 
 def run_plain(task: str, split: Split, settings: dict[str, Any], k: int, seed: int) -> dict[str, float]:
@@ -61,14 +64,8 @@ def stock_embedding(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     own = {name: value for name, value in settings.items() if name != "_target_"}
     if settings["_target_"] == "ilsbench.baselines.umap.UMAP":
-        from umap import UMAP
-
         return UMAP(n_components=k, random_state=seed, n_jobs=1, **own).fit_transform(train), None
     if settings["_target_"] == "ilsbench.baselines.trimap.TriMap":
-        from trimap import TRIMAP
-
-        from ilsbench.baselines.trimap import seeded
-
         with seeded(seed):
             return TRIMAP(n_dims=k, **own).fit_transform(train), None
     method = make_method(settings, k or None, seed)
