@@ -111,5 +111,5 @@ def _crossings(
     for at, start, stop in zip(present.tolist(), starts, [*starts[1:], len(code)], strict=False):
         ranks[start:stop] = splits.rank(at, values[start:stop])
     first = np.flatnonzero((np.diff(line) == 0) & (np.diff(ranks) != 0))
-    both = first[:, None] + [0, 1]
+    both = np.column_stack([first, first + 1])
     return Brackets(feature[first], code[both], values[both], ranks[both])

@@ -140,5 +140,7 @@ def _with_leaves(
     size = (np.abs(base).max() + sum(np.abs(own).max() for own in leaves)) / link.divisor or 1.0
     unit, noise = 2.0 ** (np.ceil(np.log2(size)) - 48), size * (1e-5 if link.is_single else 1e-10)
     members = np.array([(0, len(base), link.divisor, link.is_single, noise)], MEMBER)
-    scores = [(array / link.divisor / unit).round() * unit for array in (base, values)]
-    return Forest(nodes, flips.astype(np.uint32), trees, members, base, values, *scores, starts, tops)
+    base_score, scores = ((array / link.divisor / unit).round() * unit for array in (base, values))
+    return Forest(
+        nodes, flips.astype(np.uint32), trees, members, base, values, base_score, scores, starts, tops
+    )

@@ -39,7 +39,8 @@ def find_pipeline(model: Model) -> Pipeline | None:
     """None unless the trees alone decide: a wrapper may have its own cut-off or calibration."""
     if not isinstance(model, AdaptedModel) or not model.keeps_class_order:
         return None
-    steps, last = [], model.model
+    steps: list[Any] = []
+    last = model.model
     while _predicts_as_shipped(last):
         if inner := steps_of(last):
             steps, last = steps + inner[:-1], inner[-1]

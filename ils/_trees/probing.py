@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -127,7 +128,7 @@ class Probe:
             return np.arange(high + 1)
         sample = np.unique(sample[np.isfinite(sample)])
         outward = (column.high - column.low or 1) * 4.0 ** np.arange(-1, 5)
-        parts = [
+        parts: list[Any] = [
             [low, high, 0, *column.seen, *column.special],
             sample[:: len(sample) // _SPREAD + 1],
             np.linspace(column.low, column.high, _SPREAD),

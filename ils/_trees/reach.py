@@ -27,7 +27,7 @@ class Reach:
     @classmethod
     def of(cls, rows: pd.DataFrame, codes: np.ndarray, columns: list[Column]) -> tuple[Reach, np.ndarray]:
         """What some rows need, and their codes with a code for each unseen level."""
-        unseen = {}
+        unseen: dict[int, tuple[Any, ...]] = {}
         for at in np.flatnonzero((codes == UNSEEN).any(axis=0)).tolist():
             if (column := columns[at]).has_levels:
                 values = rows[column.name][codes[:, at] == UNSEEN]

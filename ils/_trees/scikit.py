@@ -63,7 +63,7 @@ class Histogram(Learner):
     def fingerprint(self) -> Hashable:
         model = self.model
         trees = [tree for trees in model._predictors for tree in trees]
-        sums = tuple((checksum(tree.nodes), checksum(tree.raw_left_cat_bitsets)) for tree in trees)
+        sums = tuple(hash((tree.nodes.tobytes(), tree.raw_left_cat_bitsets.tobytes())) for tree in trees)
         return sums, digest([model._preprocessor, model._baseline_prediction, model.loss])
 
 

@@ -14,7 +14,8 @@ from numba.core.caching import FunctionCache
 from ils._trees.forest import NEVER, Forest
 
 # A kernel allocates nothing, so it need not count references to its arrays.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 class _Cache(FunctionCache):
@@ -26,7 +27,7 @@ class _Cache(FunctionCache):
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compiled on first use, and cached. Numba sees an edit to the kernel's own file only."""
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         with suppress(RuntimeError):  # there is no folder to write to
             compiled._cache = _Cache(function)
@@ -35,9 +36,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 # For what only kernels call. An `inlined` function is one of inner loops, where passing tuples of arrays
 # would cost more than the work. A `stage` is pasted into its one caller, so its helpers are compiled once.
-helper = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
-inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-stage = numba.njit(inline="always", **_OPTIONS)
+helper: Any = numba.njit(**_INNER)
+inlined: Any = numba.njit(forceinline=True, **_INNER)
+stage: Any = numba.njit(inline="always", **_OPTIONS)
 
 
 class Sweep(NamedTuple):
@@ -58,14 +59,18 @@ class Sweep(NamedTuple):
         return cls(np.zeros(scores), np.zeros((bins, scores)), *flags, *np.zeros((3, columns), dtype=int))
 
 
+def plain(array: Any, dtype: type) -> np.ndarray:
+    """In the one layout that the kernels are compiled for."""
+    return np.require(np.asarray(array), dtype, ["C", "W"])
+
+
 def totals_of(
     forest: Forest, states: np.ndarray, parent: np.ndarray, columns: np.ndarray, codes: np.ndarray
 ) -> np.ndarray:
     """The totals of each `states[parent[i]]` with `codes[i]` in `columns[i]`, added up as the model does."""
     totals, trees = np.empty((len(parent), len(forest.base))), len(forest.trees)
-    # One layout of each array, or each new one would be compiled again.
     arrays = zip((states, parent, columns, codes), (float, int, int, float), strict=True)
-    arguments = [np.require(array, dtype, "CW") for array, dtype in arrays]
+    arguments = [plain(array, dtype) for array, dtype in arrays]
     _totals(forest, *arguments, *np.empty((2, states.shape[1]), int), *np.empty((2, trees), int), totals)
     return totals
 
@@ -128,7 +133,7 @@ def bin_of(forest: Forest, column: int, code: float) -> int:
 
 
 @inlined
-def branch(forest: Forest, node: Any, bin: int) -> tuple[int, int, int]:
+def branch(forest: Forest, node: Any, bin: int) -> tuple[Any, Any, Any]:
     """The child that a bin goes to, and the run of bins around it that go there too."""
     if node.stop - node.start <= 2:
         if bin < node.first:
@@ -205,7 +210,7 @@ def _follow(
             node = forest.nodes[at]
             if node.column == column:
                 at, _, stop = branch(forest, node, low)
-                end = min(end, np.int64(stop))
+                end = min(end, int(stop))
             else:
                 at = branch(forest, node, state[node.column])[0]
         if forest.nodes[at].start != home:

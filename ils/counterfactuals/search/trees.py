@@ -20,6 +20,7 @@ lazy from ils._trees.ensemble import Link
 lazy from ils._trees.forest import Forest
 lazy from ils._trees.moves import Offers
 lazy from ils._trees.search import solve
+lazy from ils._trees.walks import plain
 
 _NARROW = 40
 # The looks that one query may spend on pairs: for a first answer with few columns to change, and otherwise.
@@ -121,7 +122,7 @@ def _goal(target: Target, row: np.ndarray, links: list[Link], forest: Forest) ->
             tests.append(goals.SOFTMAX if link.kind == "softmax" else goals.SHARE)
             low[:, at] = np.log(threshold) if link.kind == "softmax" else threshold
     noise = 4 * float(forest.members["noise"].max())
-    return goals.Goal(np.array(tests), low, high, _plain(wanted, bool), noise)
+    return goals.Goal(np.array(tests), low, high, plain(wanted, bool), noise)
 
 
 def _offers(problem: Problem, members: list[TreeOracle], forest: Forest) -> Offers:
@@ -136,7 +137,7 @@ def _offers(problem: Problem, members: list[TreeOracle], forest: Forest) -> Offe
         *(start, actions.anchor(actions.every, own), low, high),
     )
     flags = problem.free, differs(problem.start, own), problem.taken
-    return Offers(*(_plain(array, float) for array in numbers), *(_plain(array, bool) for array in flags))
+    return Offers(*(plain(array, float) for array in numbers), *(plain(array, bool) for array in flags))
 
 
 def _remembered_ends(actions: ActionSet, forest: Forest, rows: np.ndarray) -> np.ndarray:
@@ -201,8 +202,3 @@ def _shortest(
         fits = (code >= low[at]) & (code <= high[at]) & actions.allows(column[at], own[at], code)
         codes[at[fits]], at = code[fits], at[~fits]
     return codes
-
-
-def _plain(array: object, dtype: type) -> np.ndarray:
-    """In the one layout that the kernels are compiled for."""
-    return np.require(np.asarray(array), dtype, "CW")
