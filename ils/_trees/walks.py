@@ -5,20 +5,27 @@ A state holds a row's bin in each column.
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 
+from ils._trees.fingerprints import digest
 from ils._trees.forest import NEVER, Forest
 
 # A kernel allocates nothing, so it need not count references to its arrays.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 class _Cache(FunctionCache):
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # Numba sees a change to the kernel's own file only, and would keep the old code of its helpers.
+        sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+        return super()._index_key(sig, codegen), digest(sources)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would first import all that it can compile: a third of a second, of no use to a cached kernel.
         with self._guard_against_spurious_io_errors():
@@ -26,7 +33,7 @@ class _Cache(FunctionCache):
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compiled on first use, and cached. Numba sees an edit to the kernel's own file only."""
+    """Compiled on first use, and cached on disk."""
     compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         with suppress(RuntimeError):  # there is no folder to write to
