@@ -73,6 +73,8 @@ def check_searches(settings: Settings, task: str, optional: Sequence[str]) -> No
     section = settings[task]
     check_entries("searches", settings["searches"], settings, "search", "peer")
     check_entries(f"{task}.spaces", section["spaces"], settings, "method")
+    if not section["spaces"]:
+        raise ValueError(f"{task}.spaces takes at least one name.")
     check_whole(f"{task}.clusters", [section["clusters"]])
     check_names(f"{task}.datasets", "dataset", section["datasets"], settings["dataset"])
     for name, entry in section["datasets"].items():

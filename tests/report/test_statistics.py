@@ -145,3 +145,15 @@ def test_a_noisy_copy_seldom_wins_or_loses_and_a_better_method_wins(kind):
 
     assert np.mean([outcome(0) != "tie" for _ in range(400)]) < 0.08
     assert np.mean([outcome(4) == "win" for _ in range(50)]) > 0.9
+
+
+def test_two_outlier_changes_that_differ_by_one_row_twice_are_no_win():
+    def outcome(rows_apart):
+        records = [
+            record("wine", method, {"outlier_change": (changed + more) / 67}, seed=seed)
+            for method, more in (("ils", 0), ("pca", rows_apart))
+            for seed, changed in enumerate([3, 7])
+        ]
+        return paired_table(results_of(records)).lines.query("method == 'ils'")["outcome"].item()
+
+    assert (outcome(1), outcome(10)) == ("tie", "win")

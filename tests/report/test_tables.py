@@ -372,3 +372,16 @@ def test_the_cost_adds_up_each_methods_cells_dearest_first():
         ["embedding", "PCA", "1", "0.1"],
         ["all", "", "3", "3.6"],
     ]
+
+
+@pytest.mark.parametrize("requested", ["sigma=3", "tol=0.1"])
+def test_the_requested_settings_stand_for_a_method_and_not_a_variant_beside_them(requested):
+    planned = [requested, "sigma=1", "sigma=5"]
+    records = [record("wine", "ils", {"triplet_accuracy": 0.9}, variant=each) for each in planned]
+    assert spaces.quality_table(results_of(records)).panels[0].columns == [f"ILS ({requested})"]
+
+
+def test_scores_that_are_no_numbers_are_counted():
+    results = results_of(seeded("wine", "ils", "mine", [np.nan, 0.5, np.inf]))
+    found = {notice.title: notice.text for notice in notices(results)}
+    assert found["Undefined scores"].endswith(": mine in 2 cells.")

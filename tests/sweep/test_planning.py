@@ -141,6 +141,7 @@ def test_a_setting_changes_the_keys_of_exactly_the_cells_that_it_affects(overrid
         ("metric.nn_accuracy.hiden=3", "hidden"),
         ("metric.knn_accuracy.higher_is_better=maybe", "true or false"),
         ("counterfactual.spaces=[pcaa]", "pca"),
+        ("counterfactual.spaces=[]", "at least one"),
         ("+counterfactual.space=[pca]", "spaces"),
         ("statistics.level=95", "between 0 and 1"),
         ("method.toy.max_rows=5", "fault, scale, pause"),

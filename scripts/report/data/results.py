@@ -41,6 +41,7 @@ class Results:
         self.records = sorted(run.records, key=cell_key)
         self.missing = sorted(run.missing, key=cell_key)
         self.failed = [record for record in self.records if record.failed]
+        self._planned = list(dict.fromkeys(map(entrant_of, (*run.records, *run.missing))))
         self._scores: dict[tuple[str, str, bool], Scores] = {}
         for record in self.records:
             scores = self.scores_of(record)
@@ -57,8 +58,9 @@ class Results:
 
     def scores(self, task: str, space: str = "", frozen: bool = False) -> Scores:
         """They are empty if the run has no such cells."""
-        found = self._scores.get((task, space, frozen))
-        return found or Scores(task, declared(task, self.run.reporting.metrics), self.settings, space, frozen)
+        return self._scores.get((task, space, frozen)) or Scores(
+            task, declared(task, self.run.reporting.metrics), self.settings, space, frozen, self._planned
+        )
 
     def all_scores(self, *only: str) -> list[Scores]:
         """The scores under each space and set of constraints, of these tasks or of all."""
@@ -158,7 +160,7 @@ def _observations(record: Record, scores: Scores) -> dict[str, Observation]:
             _cover(record, scores.metric(name)),
             np.array(record.rows[name], dtype=float) if name in record.rows else None,
             ratio,
-            1 / details["test_rows"] if "test_rows" in details else 0.0,
+            _step(name, scores.metric(name), details),
         )
         for name, value in record.scores.items()
         if name not in COUNTS or record.task == "embedding"
@@ -167,6 +169,15 @@ def _observations(record: Record, scores: Scores) -> dict[str, Observation]:
         mean = statistics.fmean(found[name].value for name in ACCURACIES)
         found.setdefault(MEAN_ACCURACY, replace(found[ACCURACIES[0]], value=mean))
     return found
+
+
+def _step(name: str, metric: Metric, details: dict[str, Any]) -> float:
+    """What one row adds to a score that is a share of rows. It is 0 for any other."""
+    if "test_rows" not in details:
+        return 0.0
+    if metric.interval == "corrected":
+        return 1 / details["test_rows"]
+    return 1 / details["rows"] if name == "outlier_change" else 0.0
 
 
 def _cover(record: Record, metric: Metric) -> Hashable:

@@ -120,6 +120,8 @@ class Scores:
     settings: Settings = field(default_factory=Settings)
     space: str = ""
     frozen: bool = False
+    # In the order of the plan, where the grid comes before the variants that run beside it.
+    planned: Sequence[Entrant] = ()
     _series: dict[tuple[str, Entrant, str], Series] = field(default_factory=dict, init=False)
     _outcomes: dict[tuple[str, Entrant], set[str]] = field(
         default_factory=lambda: defaultdict(set), init=False
@@ -185,11 +187,11 @@ class Scores:
 
     @cached_property
     def main(self) -> dict[str, Entrant]:
-        """For each method, its variant that runs on the most datasets. The default wins a tie."""
+        """For each method, its variant that runs on the most datasets. A tie goes to the grid's."""
         by_method = defaultdict(list)
         for entrant in self.entrants:
             by_method[entrant.method].append(entrant)
-        return {method: max(variants, key=self._reach) for method, variants in by_method.items()}
+        return {method: max(variants, key=self._precedence) for method, variants in by_method.items()}
 
     @property
     def rivals(self) -> list[Entrant]:
@@ -213,5 +215,7 @@ class Scores:
             None,
         )
 
-    def _reach(self, entrant: Entrant) -> int:
-        return sum(planned == entrant for _, planned in self._outcomes)
+    def _precedence(self, entrant: Entrant) -> tuple[int, bool, int]:
+        reach = sum(planned == entrant for _, planned in self._outcomes)
+        position = self.planned.index(entrant) if self.planned else 0
+        return reach, entrant.variant == DEFAULT, -position

@@ -1,7 +1,7 @@
 """What a run covers, and where it falls short of its plan or of the paper."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -35,6 +35,7 @@ def notices(results: Results) -> list[Notice]:
         * (results.run.experiment == "quick"),
         "Partial run": _unfinished(results),
         LEFT_OUT: left_out(results),
+        "Undefined scores": _undefined(results),
         "One seed": _one_seed(results),
         "Capped rows": _capped(results),
         "Not the paper's grid": _grid(results),
@@ -140,6 +141,18 @@ def _unfinished(results: Results) -> str:
     counts = {"did not run": len(results.missing), "failed": len(results.failed)}
     faults = " and ".join(f"{count:,} {fault}" for fault, count in counts.items() if count)
     return faults and f"Of {counted(len(results.records) + len(results.missing), 'cell')}, {faults}."
+
+
+def _undefined(results: Results) -> str:
+    """The tables pass over such a score, so a metric could otherwise vanish from them without a word."""
+    cells = Counter(
+        name
+        for record in results.records
+        for name, value in record.scores.items()
+        if not math.isfinite(value)
+    )
+    found = listed(f"{name} in {counted(count, 'cell')}" for name, count in sorted(cells.items()))
+    return found and f"The tables leave out what is NaN or infinite: {found}."
 
 
 def _capped(results: Results) -> str:

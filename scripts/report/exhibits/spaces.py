@@ -110,7 +110,8 @@ def _reading_notes(results: Results) -> list[str]:
     if supervised := sorted({entrant_of(r).label for r in records if r.details.get("supervised")}):
         notes.append(
             f"These saw the training labels: {listed(supervised)}. Each is fitted again inside every fold "
-            "of an accuracy, and its other scores are of the test rows."
+            "of an accuracy, and its other scores are of the test rows. Other methods have such a score "
+            f"only if metrics=[...] names it as {HELD_OUT}NAME."
         )
     if results.paper_datasets and "trimap" in main and any(k > published.max_k("trimap") for k in dimensions):
         notes.append("The paper's TriMap stops at k = 10, so ours is also given for k≤10 where that differs.")

@@ -38,7 +38,7 @@ class Observation:
     cover : equal for two scores of the same rows of it, and None where that is not known.
     rows : each explained row's score, in the order of the test rows, and NaN where it has none.
     test_ratio : test rows for each training row.
-    step : what one test row adds to an accuracy, if that is known.
+    step : what one row adds to a score that counts rows, if that is known.
     """
 
     value: float
@@ -136,7 +136,7 @@ def paired(first: Sample, second: Sample, corrected: bool, settings: Settings) -
     if has_rows:
         name, (low, high) = "bootstrap", bootstrap_interval(by_row, settings)
     else:
-        ratio, step = (pairs[0][0].test_ratio, pairs[0][0].step) if corrected else (0.0, 0.0)
+        ratio, step = pairs[0][0].test_ratio if corrected else 0.0, pairs[0][0].step
         name, (low, high) = "corrected t" if corrected else "t", t_interval(gaps, ratio, settings.level, step)
     return replace(figure, low=_rounded(low), high=_rounded(high), interval=name)
 
@@ -145,7 +145,7 @@ def t_interval(gaps: np.ndarray, test_ratio: float, level: float, step: float = 
     """Student's interval. Nadeau and Bengio (2003) add `test_ratio` for training sets that overlap."""
     variance = gaps.var(ddof=1)
     if len(gaps) == 2 and gaps[0] == gaps[1] != 0:
-        # Accuracies move in steps, so two differences often agree by chance. Rounding still varies.
+        # A share of rows moves in steps, so two differences often agree by chance. Rounding still varies.
         variance = step**2 / 6
     half = _quantile(level, len(gaps) - 1) * math.sqrt((1 / len(gaps) + test_ratio) * variance)
     return gaps.mean() - half, gaps.mean() + half
