@@ -18,13 +18,13 @@ from typing import Any
 
 lazy import numpy as np
 lazy from hydra.utils import get_object
-lazy from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ilsbench.metrics.declared import HELD_OUT
 from ilsbench.scripts.experiments.checking import check_entries, check_list, check_whole
-from ilsbench.scripts.experiments.result import Result, Skipped
+from ilsbench.scripts.experiments.result import Result
 from ilsbench.scripts.experiments.scoring import chosen_metrics, scores_of
 from ilsbench.scripts.experiments.sharing import (
+    check_classes,
     check_dimension,
     fit_encoder,
     keep_last,
@@ -183,8 +183,7 @@ def embed(space: InputSpace, settings: Settings, k: int | None, seed: int) -> tu
         raise ValueError(
             f"{target} needs `transform`: with labels, it is scored only on rows that it did not see."
         )
-    if isinstance(method, LinearDiscriminantAnalysis) and (k or 0) > train.labels.max():
-        raise Skipped(f"LDA has fewer dimensions than the {train.labels.max() + 1} classes")
+    check_classes(method, k, train.labels)
 
     def checked(latent: Any, rows: Rows) -> np.ndarray:
         latent = np.asarray(latent, dtype=float)

@@ -14,6 +14,7 @@ from ilsbench.scripts.experiments.checking import check_entries, check_mapping, 
 from ilsbench.scripts.experiments.result import Skipped
 from ilsbench.scripts.experiments.sharing import (
     bound,
+    check_classes,
     check_dimension,
     fit_encoder,
     make_method,
@@ -92,6 +93,7 @@ class Subject:
         k = check_dimension(k, fit_encoder(split), len(split.train))
         self.classes, labels = np.unique(split.y_train, return_inverse=True)
         method = make_method(settings["space"], k, seed)
+        check_classes(method, k, labels)
         self.model = ILSClassifier(
             n_components=k,
             classifier=classifier,

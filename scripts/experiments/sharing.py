@@ -10,6 +10,7 @@ lazy import numpy as np
 lazy import pandas as pd
 lazy from hydra.utils import get_object, instantiate
 lazy from sklearn.base import BaseEstimator
+lazy from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 lazy from sklearn.utils import get_tags
 
 from ilsbench.metrics.declared import REPORT_KEYS
@@ -42,6 +43,12 @@ def check_dimension(k: int | None, encoder: TableEncoder, n_rows: int) -> int:
     if k >= n_rows:
         raise Skipped(f"k = {k} needs more than the {n_rows} training rows")
     return k
+
+
+def check_classes(method: Any, k: int | None, labels: np.ndarray) -> None:
+    """The labels are 0, 1, …"""
+    if isinstance(method, LinearDiscriminantAnalysis) and (k or 0) > labels.max():
+        raise Skipped(f"LDA has fewer dimensions than the {labels.max() + 1} classes")
 
 
 def bound(group: str, settings: dict[str, Any]) -> Callable[..., Any]:

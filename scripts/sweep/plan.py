@@ -172,11 +172,13 @@ class DatasetView:
         group = next((group for group in groups if name in settings[group]), groups[0])
         given = settings[group].setdefault(name, {"_target_": name})
         is_images = bool(settings["dataset"][self.dataset].get("image_shape"))
-        in_file = for_data(self._planner.job.catalogue[group].get(name, given), is_images)
-        resolved = for_data(given, is_images) | (changes or {})
+        whole_file, changes = self._planner.job.catalogue[group].get(name, given), changes or {}
+        in_file, resolved = for_data(whole_file, is_images), for_data(given, is_images) | changes
         check_class(group, name, resolved, in_file if is_shipped(group, name) else {})
         self.chosen.add((group, name, is_images))
-        return Choice(name, resolved, list(_differences(resolved, in_file)))
+        # A command's method has one name on tables and on images, or it would lack one kind in the report.
+        before = _flat(whole_file) | {key: in_file[key] for key in changes if key in in_file}
+        return Choice(name, resolved, list(_differences(_flat(given) | changes, before)))
 
 
 def _declaration(settings: Settings) -> Settings:
@@ -191,6 +193,11 @@ def _declaration(settings: Settings) -> Settings:
 def for_data(settings: Settings, is_images: bool) -> Settings:
     plain = {key: value for key, value in settings.items() if key != "for_images"}
     return plain | (settings.get("for_images") or {}) if is_images else plain
+
+
+def _flat(settings: Settings) -> Settings:
+    on_images = settings.get("for_images") or {}
+    return for_data(settings, False) | {f"for_images.{key}": value for key, value in on_images.items()}
 
 
 def _differences(settings: Settings, in_file: Settings) -> Iterator[str]:

@@ -305,6 +305,10 @@ def test_labels_need_a_transform_and_lda_enough_classes(loans):
         embedding.run(loans, {"_target_": "sklearn.manifold.MDS", "supervised": True}, 2, 0)
     with pytest.raises(Skipped, match="2 classes"):
         embedding.run(loans, planned_settings("methods=lda"), 2, 0)
+    in_lda = planned_settings("tasks=counterfactual", "counterfactual.spaces=[lda]", "searches=ils")
+    with pytest.raises(Skipped, match="2 classes"):
+        counterfactual.run(loans, in_lda, 2, 0)
+    assert counterfactual.run(loans, in_lda, 1, 0).scores["success"] > 0.9
 
 
 @pytest.mark.parametrize(

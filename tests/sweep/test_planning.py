@@ -297,3 +297,16 @@ def test_editing_a_users_module_or_what_it_imports_changes_only_its_cells(lab, m
 
 def test_nothing_that_we_ship_counts_as_a_users_code():
     assert own_code(frozenset(targets(compose_jobs([])[0].catalogue))) == {}
+
+
+@pytest.mark.parametrize(
+    ("setting", "sigmas"),
+    [("sigma=7", {"wine": 7, "digits": 1}), ("for_images.sigma=7", {"wine": 2, "digits": 7})],
+)
+def test_a_changed_method_has_one_name_on_tables_and_on_images(setting, sigmas):
+    command = (
+        f"experiment=demo tasks=embedding datasets=[wine,digits] methods=ils_paper method.ils_paper.{setting}"
+    )
+    works = plan(compose_jobs(command.split())[0])
+    assert {work.cell.variant for work in works} == {setting}
+    assert {work.cell.dataset: work.settings["sigma"] for work in works} == sigmas
