@@ -385,3 +385,10 @@ def test_scores_that_are_no_numbers_are_counted():
     results = results_of(seeded("wine", "ils", "mine", [np.nan, 0.5, np.inf]))
     found = {notice.title: notice.text for notice in notices(results)}
     assert found["Undefined scores"].endswith(": mine in 2 cells.")
+
+
+@pytest.mark.parametrize("shape", [None, [8, 8]])
+def test_a_changed_setting_is_not_said_to_hold_on_images(shape):
+    records = [record("mine", "ils_paper", variant="sigma=7", config={"dataset": {"image_shape": shape}})]
+    found = {notice.title: notice.text for notice in notices(results_of(records))}
+    assert ("for_images" in found["Changed settings"]) == bool(shape)

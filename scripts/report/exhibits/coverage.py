@@ -211,4 +211,6 @@ def _grid(results: Results) -> str:
 def _settings(results: Results) -> str:
     entrants = (entrant for scores in results.all_scores() for entrant in scores.main.values())
     changed = dict.fromkeys(entrant.label for entrant in entrants if entrant.variant != DEFAULT)
-    return f"The report uses {listed(changed)}." if changed else ""
+    has_images = any(record.config.get("dataset", {}).get("image_shape") for record in results.records)
+    on_images = " On images, a method's for_images settings replace those of the same name." * has_images
+    return f"The report uses {listed(changed)}.{on_images}" if changed else ""
