@@ -29,16 +29,15 @@ def enter_range(progress: Progress) -> None:
         progress.found += found[problem.hits(found)]
 
 
-STAGES: tuple[Stage, ...] = (
-    trees_before(
-        enter_range,
-        scan.scan_singles,
-        beam.beam_search,
-        prototypes.copy_prototypes,
-        beam.exchange,
-        scan.scan_pairs,
-        sparsify.polish,
-        exhaustive.branch_and_bound,
-    ),
-    margin.add_margin,
+# These serve any model. A tree ensemble gets them only for what its own search leaves open.
+GENERAL_STAGES: tuple[Stage, ...] = (
+    enter_range,
+    scan.scan_singles,
+    beam.beam_search,
+    prototypes.copy_prototypes,
+    beam.exchange,
+    scan.scan_pairs,
+    sparsify.polish,
+    exhaustive.branch_and_bound,
 )
+STAGES: tuple[Stage, ...] = (trees_before(*GENERAL_STAGES), margin.add_margin)

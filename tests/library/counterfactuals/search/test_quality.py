@@ -110,7 +110,7 @@ def test_wide_tables_get_the_recorded_figures(table):
 @pytest.mark.parametrize("stage", CHECKS)
 def test_a_check_fails_without_each_stage(stage, monkeypatch):
     CHECKS[stage]()
-    others = tuple(other for other in sparse.STAGES if other.__name__ != stage)
+    others = tuple(other for other in sparse.GENERAL_STAGES if other.__name__ != stage)
     monkeypatch.setattr(sparse, "STAGES", others)
     with pytest.raises(AssertionError):
         CHECKS[stage]()
