@@ -223,6 +223,19 @@ def test_dates_and_a_column_that_no_search_changes():
     assert explainer.encoder_.ignored_ == ["note"] and len(oracle_of(explainer, frame).trees.fixed) == 1
 
 
+def test_one_hot_groups_and_nullable_numbers():
+    frame, labels = loans(missing=True)
+    frame = pd.get_dummies(frame.drop(columns="grade")).astype({"income": "Float64", "age": "Int64"})
+    model, flags = (
+        HistGradientBoostingClassifier(max_iter=8).fit(frame, labels),
+        list(frame.filter(like="housing")),
+    )
+    explainer = Explainer(model, {"housing": flags}).fit(frame)
+    answers = explainer.explain(frame[:40])
+    assert isinstance(oracle_of(explainer, frame), TreeOracle) and answers.outcomes.proven.all()
+    assert answers.found.all() and (answers.counterfactuals[flags].sum(axis=1) <= 1).all()
+
+
 class Cautious(RandomForestClassifier):
     def predict(self, X):
         return (self.predict_proba(X)[:, 1] > 0.501).astype(int)
