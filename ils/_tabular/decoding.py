@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -105,16 +106,20 @@ def _builder(values: pd.Series, column: Column | None) -> Builder:
     if not column.has_levels:
         return _quantity_builder(values, column)
 
-    if column.is_group:
+    @cache
+    def pool() -> Any:
+        """The cells, and then each level. It is dear, and an answer changes few columns."""
+        if not column.is_group:
+            return _with_levels(values, column).array
         flags = [int(level == values.name) for level in column.levels]
-        pool = pd.concat([values, pd.Series([*flags, 0]).astype(values.dtype)]).array
-    else:
-        pool = _with_levels(values, column).array
+        return pd.concat([values, pd.Series([*flags, 0]).astype(values.dtype)]).array
 
     def build(source: np.ndarray, at: np.ndarray, codes: np.ndarray) -> Any:
+        if not len(at):
+            return array.take(source)
         positions = source.copy()
         positions[at] = len(array) + np.where(codes >= 0, codes.round(), len(column.levels))
-        return pool.take(positions)
+        return pool().take(positions)
 
     return build
 

@@ -34,6 +34,7 @@ RULES: dict[str, Any] = {
 }
 _FRESH_REFITS = 20
 _THRESHOLDS = (0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
+_IMPORTS = "import pandas, sklearn.linear_model, sklearn.pipeline, sklearn.preprocessing"
 _FIRST_ANSWER = """
 import ils, pandas
 from sklearn.linear_model import LogisticRegression
@@ -109,6 +110,7 @@ def recourse(quick: bool) -> Iterator[Line]:
     for name, model in _models().items():
         explain = ils.Explainer(model.fit(frame, labels)).fit(frame).explain
         rows = frame[~model.predict(frame)].head(1000)
+        explain(rows[:9], rules=RULES), explain(rows[:9])  # the first call reads and compiles a model's trees
         plain = timed(partial(explain, rows))[0]
         for kind, rules in (("", RULES), (", four columns free", RULES | {"mutable": RULES["mutable"][:4]})):
             ruled, answers = timed(partial(explain, rows, rules=rules))
@@ -131,10 +133,10 @@ def recourse(quick: bool) -> Iterator[Line]:
         yield compared(f"2,000 levels against 200, {name}", _with_levels(name, 2000), _with_levels(name, 200))
     first, imports = (
         timed(partial(subprocess.run, [sys.executable, "-c", code], check=True))[0]
-        for code in (_FIRST_ANSWER, "import pandas, sklearn")
+        for code in (_FIRST_ANSWER, _IMPORTS)
     )
     yield compared(
-        "A cold start to the first answer, against importing scikit-learn and pandas", first, imports
+        "A cold start to the first answer, against importing pandas and the model's modules", first, imports
     )
 
 
