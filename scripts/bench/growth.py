@@ -88,6 +88,7 @@ def _generate(rows: int, features: int, seed: int = 0) -> tuple[np.ndarray, np.n
 def _measure(rows: int, features: int, as_frame: bool) -> Line:
     small, labels = _generate(60, 4)
     ILSClassifier().fit(small, labels).explain(small[:2])
+    ILS(2).fit(small)
     array, y = _generate(rows, features)
     X = pd.DataFrame(array).add_prefix("x") if as_frame else array
     space, model = ILS(), ILSClassifier()

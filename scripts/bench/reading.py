@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ils._tabular.encoding import TableEncoder
 from ilsbench.datasets.files import read_rows, read_training_table
@@ -48,7 +49,8 @@ def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def reading(quick: bool) -> Iterator[Line]:
-    with TemporaryDirectory() as folder:
+    # pandas would take every core, whatever OMP_NUM_THREADS gives our reader.
+    with TemporaryDirectory() as folder, pd.option_context("mode.max_threads", pa.cpu_count()):
         for shape, frame in tables(ROWS):
             path = Path(folder, "table.csv")
             frame.to_csv(path, index=False, quoting=QUOTE_NONNUMERIC if shape == "quotes" else QUOTE_MINIMAL)
