@@ -242,7 +242,9 @@ def test_a_sparse_matrix_works_wherever_an_array_does(kind):
 
 
 @pytest.mark.parametrize(
-    "estimator", [ils.ILS(), ils.ILSClassifier(), ils.KNN(), ils.Explainer(price)], ids=str
+    "estimator",
+    [ils.ILS(), ils.ILSClassifier(), ils.KNN(), ils.Explainer(price)],
+    ids=lambda estimator: type(estimator).__name__,
 )
 def test_a_sparse_matrix_past_the_limits_is_refused(estimator):
     with pytest.raises(ValueError, match="the limit is"):
