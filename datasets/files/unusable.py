@@ -7,12 +7,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ils._tabular.columns import kind_of
-from ils._tabular.text import is_text
+from ils._tabular.text import ID_NAME, is_text
 from ilsbench.datasets.files.header import UNNAMED
 from ilsbench.datasets.files.numbers import are_whole
 from ilsbench.datasets.files.texts import Texts
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](ID|Id)$")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|key)\.?$|[\W_]number$|^(index|row|#|unnamed.*)$")
 _ENOUGH_TO_TELL = 10
 
@@ -53,7 +52,7 @@ def _fault_of_values(name: str, values: pd.Series) -> str | None:
 
 def _is_mostly_distinct(name: str, levels: pa.DictionaryArray) -> bool:
     distinct, present = len(levels.dictionary), len(levels) - levels.null_count
-    if _ID_NAME.search(name) and distinct > min(50, max(2, present / 2)):
+    if ID_NAME.search(name) and distinct > min(50, max(2, present / 2)):
         return True
     return distinct >= max(_ENOUGH_TO_TELL, 0.9 * present) or (distinct > 50 and is_text(levels.to_pandas()))
 
@@ -65,7 +64,7 @@ def _is_serial(name: str, values: pd.Series) -> bool:
     numbers = values.to_numpy()
     if numbers.dtype.kind == "f" and not are_whole(numbers := numbers[~np.isnan(numbers)]):
         return False
-    if _ID_NAME.search(name):
+    if ID_NAME.search(name):
         enough = min(50, max(2, len(numbers) / 2))
         return any(len(pd.unique(part)) > enough for part in (numbers[:1000], numbers))
     low, high = numbers.min().item(), numbers.max().item()

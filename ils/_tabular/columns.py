@@ -6,6 +6,7 @@ A code is a float: a number itself, a date or duration in seconds, or a level's 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -64,6 +65,10 @@ class Column:
     @property
     def has_levels(self) -> bool:
         return self.kind in ("category", "ordinal")
+
+    @property
+    def levels_are_numbers(self) -> bool:
+        return not self.is_group and all(isinstance(level, Real) for level in self.levels)
 
     @property
     def is_one_hot(self) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -182,7 +181,7 @@ class Expression:
         if name != str(column.name):  # one of a one-hot group's own columns
             member = [str(level) for level in column.levels].index(name)
             return Term("condition", lambda cells: 1.0 * (cells(at, is_old) != member))
-        is_numeric = not column.is_group and all(isinstance(level, Real) for level in column.levels)
+        is_numeric = column.levels_are_numbers
         table = np.array([*(column.levels if is_numeric else range(len(column.levels))), np.nan], dtype=float)
         kind = "number" if is_numeric else "level"
         return Term(kind, lambda cells: table[np.nan_to_num(cells(at, is_old), nan=-1).astype(int)], column)

@@ -39,7 +39,7 @@ class Request:
         self._fractional = [rules.columns[at].name for at in fractional if rules.columns[at].kind == "number"]
         self.frame = widened(rows, encoder, self._fractional)
         self._conformed = self._conform(model)
-        self.codes = encoder.codes(self._conformed if isinstance(model, AdaptedModel) else self.frame)
+        self.codes = encoder.codes(self._conformed)
         self._compile(rules)
 
     def for_model(self, model: Model) -> pd.DataFrame:

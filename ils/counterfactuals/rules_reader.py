@@ -225,7 +225,7 @@ class _Reader:
         for name, text in formulas.items():
             at = self.changeable(section, name, place := f"{section}.{name}")
             derived[at], column = Expression(text, place, self._lookup), self._columns[at]
-            kind = "number" if column.has_levels and _is_numeric(column) else column.kind
+            kind = "number" if column.has_levels and column.levels_are_numbers else column.kind
             if derived[at].kind.replace("condition", "number") != kind:
                 raise ValueError(
                     f"{place}: the formula gives a {derived[at].kind}, but the column is a {column.kind}."
@@ -311,12 +311,8 @@ def _list(given: Any, place: str, what: str) -> list[Any]:
     return list(given)
 
 
-def _is_numeric(column: Column) -> bool:
-    return not column.is_group and all(isinstance(level, Real) for level in column.levels)
-
-
 def _has_order(column: Column) -> bool:
-    return column.kind != "category" or _is_numeric(column)
+    return column.kind != "category" or column.levels_are_numbers
 
 
 def _number(given: Any) -> Any:
@@ -403,7 +399,7 @@ def _interval(column: Column, given: Any, place: str, read: Any = _code) -> tupl
 
 def _levels_within(column: Column, given: Any, place: str) -> np.ndarray:
     """Levels that are numbers compare as such, and others by their order."""
-    by_number = _is_numeric(column) and list(column.levels) == sorted(column.levels)
+    by_number = column.levels_are_numbers and list(column.levels) == sorted(column.levels)
 
     def read(column: Column, end: Any, place: str) -> Any:
         number = _number(end) if by_number and pd.api.types.is_scalar(end) else None
